@@ -1,0 +1,1 @@
+//! Time zones, and where they cut time into windows.

@@ -1,0 +1,1 @@
+//! Times written as text.

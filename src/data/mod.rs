@@ -1,0 +1,28 @@
+//! Values, times, datapoints and batches of them.
+
+mod batch;
+pub mod calendar;
+mod cell;
+mod containers;
+mod convert;
+pub mod dates;
+mod duration;
+mod fields;
+pub(crate) mod json_read;
+pub(crate) mod json_write;
+mod number;
+mod text;
+mod time;
+mod types;
+mod value;
+
+pub(crate) use batch::{BATCH_ROWS, Lane};
+pub use batch::{Batch, Column, Datapoint, Origin, Records, Stamp, View};
+pub use containers::{Array, Keys, Object, Size};
+pub use duration::{Duration, Unit};
+pub use fields::{Fields, Needs};
+pub use number::Number;
+pub use text::Text;
+pub use time::Time;
+pub use types::Types;
+pub use value::{Spelled, Value};

@@ -1,0 +1,181 @@
+//! Text that is cheap to clone, compare and hash.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+
+use arcstr::ArcStr;
+
+/// Immutable text. Up to 15 bytes are held in place, so most keys and labels never touch the allocator.
+///
+/// The small-string crates are either 24 bytes or leave no spare tag, and would make every `Value` half as large again.
+#[derive(Clone)]
+pub struct Text(Repr);
+
+#[derive(Clone)]
+enum Repr {
+    Inline(Inline),
+    /// Always longer than `INLINE`, so equal texts have the same variant.
+    Shared(ArcStr),
+}
+
+const INLINE: usize = 15;
+
+/// Valid UTF-8, padded with zeros.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+struct Inline {
+    bytes: [u8; INLINE],
+    len: Len,
+}
+
+/// An enum, so that `Repr` and `Value` can keep their tags in its unused values.
+#[rustfmt::skip]
+#[derive(Clone, Copy)]
+#[repr(u8)]
+#[expect(dead_code, reason = "made by `transmute`")]
+enum Len { L0, L1, L2, L3, L4, L5, L6, L7, L8, L9, L10, L11, L12, L13, L14, L15 }
+
+impl Inline {
+    /// Built in registers from overlapping loads: a `memcpy` of unknown length costs three times as much.
+    #[inline]
+    fn new(text: &str) -> Option<Self> {
+        let (bytes, len) = (text.as_bytes(), text.len());
+        let (low, high) = match len {
+            0 => (0, 0),
+            1..4 => ([0, len / 2, len - 1].iter().fold(0, |low, &at| low | u64::from(bytes[at]) << (8 * at)), 0),
+            4..8 => {
+                let [first, last] = [bytes.first_chunk()?, bytes.last_chunk()?].map(|four| u32::from_le_bytes(*four));
+                (u64::from(first) | u64::from(last) << (8 * (len - 4)), 0)
+            }
+            8..=INLINE => {
+                let [first, last] = [bytes.first_chunk()?, bytes.last_chunk()?].map(|eight| u64::from_le_bytes(*eight));
+                (first, last >> 8 >> (8 * (INLINE - len)))
+            }
+            _ => return None,
+        };
+        let words = [low.to_le(), (high | (len as u64) << 56).to_le()];
+        // SAFETY: the last byte is the length, which is at most 15 and so a valid `Len`; any other byte is valid.
+        Some(unsafe { std::mem::transmute::<[u64; 2], Self>(words) })
+    }
+
+    #[inline]
+    fn bits(self) -> u128 {
+        // SAFETY: `Inline` is 16 initialised bytes with no padding.
+        unsafe { std::mem::transmute(self) }
+    }
+}
+
+impl Text {
+    /// Copies `text`.
+    #[inline]
+    pub fn new(text: &str) -> Self {
+        Self(Inline::new(text).map_or_else(|| Repr::Shared(text.into()), Repr::Inline))
+    }
+
+    /// The text itself.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        match &self.0 {
+            // SAFETY: the bytes are those of a `str`. Checking them again would cost more than most uses of the text.
+            Repr::Inline(inline) => unsafe { str::from_utf8_unchecked(&inline.bytes[..inline.len as usize]) },
+            Repr::Shared(text) => text,
+        }
+    }
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self::new("")
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl AsRef<str> for Text {
+    fn as_ref(&self) -> &str {
+        self
+    }
+}
+
+impl From<&str> for Text {
+    #[inline]
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self::new(&text)
+    }
+}
+
+impl PartialEq for Text {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Repr::Inline(a), Repr::Inline(b)) => a.bits() == b.bits(),
+            (Repr::Shared(a), Repr::Shared(b)) => a == b,
+            _ => false,
+        }
+    }
+}
+
+impl Eq for Text {}
+
+impl Hash for Text {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.0 {
+            Repr::Inline(inline) => state.write_u128(inline.bits()),
+            Repr::Shared(text) => text.hash(state),
+        }
+    }
+}
+
+impl PartialOrd for Text {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Text {
+    #[inline]
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.as_str().cmp(other)
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Text;
+
+    #[test]
+    fn every_length_is_kept() {
+        let letters = "abcdefghijklmnopqrstuvwxyz";
+        for len in 0..=letters.len() {
+            assert_eq!(Text::new(&letters[..len]).as_str(), &letters[..len]);
+        }
+        assert_ne!(Text::new("a"), Text::new("a\0"));
+    }
+}

@@ -1,0 +1,243 @@
+//! The data of a datapoint.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Array, Number, Object, Size, Text, Types, json_write};
+
+/// Any JSON value. Cloning is cheap: texts, arrays and objects are shared.
+///
+/// `==` compares content: `1` equals `1.0`, and the order of keys does not count. `Display` gives JSON.
+#[derive(Clone, Default)]
+pub enum Value {
+    /// `null`.
+    #[default]
+    Null,
+    /// `true` or `false`.
+    Bool(bool),
+    /// An exact integer.
+    Int(i64),
+    /// A finite float. `Value::from` turns the others into `Null`.
+    Float(f64),
+    /// Text.
+    Text(Text),
+    /// An array.
+    Array(Array),
+    /// An object, in the order of its keys.
+    Object(Object),
+    /// A number or boolean that is written out as it was read. [`Value::plain`] sees through it.
+    Spelled(Arc<Spelled>),
+}
+
+/// A value together with its spelling in the input.
+#[derive(Debug)]
+pub struct Spelled {
+    /// What scripts compute with: an `Int`, a `Float` or a `Bool`, or `Null` for a number beyond every float.
+    pub value: Value,
+    /// The spelling.
+    pub text: Text,
+    /// Whether `text` is a JSON number that `value` only comes close to. If not, it is a table's cell (`2.50`, `1,5`,
+    /// `TRUE`), and only matters to another table.
+    pub long: bool,
+}
+
+impl Value {
+    /// A JSON number with more digits than an `Int` or a `Float` keeps.
+    pub fn long_number(text: &str, nearest: f64) -> Self {
+        Self::Spelled(Arc::new(Spelled { value: nearest.into(), text: text.into(), long: true }))
+    }
+
+    /// The value without its spelling: never a `Spelled`.
+    #[inline]
+    pub fn plain(&self) -> &Self {
+        match self {
+            Self::Spelled(spelled) => &spelled.value,
+            plain => plain,
+        }
+    }
+
+    /// Whether it is `null`.
+    #[inline]
+    pub fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// The text, if it is one. [`Value::to_text`] also converts.
+    #[inline]
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The number, if it is one. [`Value::to_number`] also converts.
+    #[inline]
+    pub fn as_number(&self) -> Option<Number> {
+        match *self.plain() {
+            Self::Int(int) => Some(Number::Int(int)),
+            Self::Float(float) => Some(Number::Float(float)),
+            _ => None,
+        }
+    }
+
+    /// Its JSON type.
+    #[inline]
+    pub fn kind(&self) -> Types {
+        match self {
+            Self::Null => Types::NULL,
+            Self::Bool(_) => Types::BOOLEAN,
+            Self::Int(_) | Self::Float(_) => Types::NUMBER,
+            Self::Text(_) => Types::STRING,
+            Self::Array(_) => Types::ARRAY,
+            Self::Object(_) => Types::OBJECT,
+            Self::Spelled(spelled) if matches!(spelled.value, Self::Bool(_)) => Types::BOOLEAN,
+            Self::Spelled(_) => Types::NUMBER,
+        }
+    }
+
+    /// How large and deep it is. This takes constant time.
+    #[inline]
+    pub fn size(&self) -> Size {
+        match self {
+            Self::Array(array) => array.size(),
+            Self::Object(object) => object.size(),
+            Self::Text(text) => Size { bytes: text.len().max(1), depth: 0 },
+            Self::Spelled(spelled) => Size { bytes: spelled.text.len(), depth: 0 },
+            _ => Size { bytes: 8, depth: 0 },
+        }
+    }
+
+    /// Its JSON, cut to a length that suits a message.
+    pub fn brief(&self) -> String {
+        const SHOWN: usize = 120;
+        let mut json = self.to_string();
+        if json.len() > SHOWN {
+            json.replace_range(json.floor_char_boundary(SHOWN).., "…");
+        }
+        json
+    }
+
+    pub(super) fn long_text(&self) -> Option<&Text> {
+        match self {
+            Self::Spelled(spelled) if spelled.long => Some(&spelled.text),
+            _ => None,
+        }
+    }
+}
+
+impl PartialEq for Value {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Null, Self::Null) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Array(a), Self::Array(b)) => a == b,
+            (Self::Object(a), Self::Object(b)) => a == b,
+            (Self::Spelled(_), _) | (_, Self::Spelled(_)) => spelled_equal(self, other),
+            _ => self.as_number().is_some_and(|a| Some(a) == other.as_number()),
+        }
+    }
+}
+
+/// Two long identifiers may well share their nearest float, so their digits decide.
+#[cold]
+fn spelled_equal(a: &Value, b: &Value) -> bool {
+    let whole = |text: &Text| !text.contains(['.', 'e', 'E']);
+    match (a.long_text(), b.long_text()) {
+        (Some(a), Some(b)) if whole(a) && whole(b) => a == b,
+        _ => a.plain() == b.plain(),
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut json = Vec::new();
+        json_write::value(self, &mut json);
+        f.pad(&String::from_utf8_lossy(&json))
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+macro_rules! value_from {
+    ($($from:ty => |$it:ident| $value:expr,)*) => {$(
+        impl From<$from> for Value {
+            #[inline]
+            fn from($it: $from) -> Self {
+                $value
+            }
+        }
+    )*};
+}
+
+value_from! {
+    bool => |it| Self::Bool(it),
+    i32 => |it| Self::Int(it.into()),
+    i64 => |it| Self::Int(it),
+    u64 => |it| i64::try_from(it).map_or_else(|_| Self::long_number(&it.to_string(), it as f64), Self::Int),
+    usize => |it| Self::from(it as u64),
+    f64 => |it| if it.is_finite() { Self::Float(it) } else { Self::Null },
+    Number => |it| match it {
+        Number::Int(int) => Self::Int(int),
+        Number::Float(float) => float.into(),
+    },
+    &str => |it| Self::Text(it.into()),
+    String => |it| Self::Text(it.into()),
+    Text => |it| Self::Text(it),
+    Array => |it| Self::Array(it),
+    Vec<Value> => |it| Self::Array(it.into()),
+    Object => |it| Self::Object(it),
+    serde_json::Value => |it| Self::from(&it),
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    #[inline]
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+impl From<&serde_json::Value> for Value {
+    fn from(json: &serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Self::Null,
+            Json::Bool(truth) => Self::Bool(*truth),
+            Json::Number(n) => n.as_i64().map(Self::Int).or(n.as_u64().map(Self::from)).unwrap_or(n.as_f64().into()),
+            Json::String(text) => text.as_str().into(),
+            Json::Array(values) => Self::Array(values.iter().map(Self::from).collect()),
+            Json::Object(fields) => Self::Object(fields.iter().map(|(k, v)| (Text::new(k), v.into())).collect()),
+        }
+    }
+}
+
+/// A number beyond `u64` becomes the nearest float, as serde_json has nothing longer.
+impl From<&Value> for serde_json::Value {
+    fn from(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(truth) => Self::Bool(*truth),
+            Value::Int(int) => (*int).into(),
+            Value::Float(float) => Number::Float(*float).to_int().map_or((*float).into(), Self::from),
+            Value::Text(text) => text.as_str().into(),
+            Value::Array(values) => values.iter().map(Self::from).collect(),
+            Value::Object(fields) => fields.iter().map(|(key, value)| (key.as_str(), Self::from(value))).collect(),
+            Value::Spelled(spelled) => spelled.text.parse::<u64>().map_or_else(|_| (&spelled.value).into(), Self::from),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_and_its_result_fit_two_words() {
+        assert_eq!(size_of::<super::Value>(), 16);
+        assert_eq!(size_of::<crate::Result<super::Value>>(), 16);
+    }
+}

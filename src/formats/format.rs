@@ -1,0 +1,1 @@
+//! The formats, and how they are named.

@@ -1,0 +1,1 @@
+//! Runs a script from a source to a sink, on several threads.

@@ -1,0 +1,1 @@
+//! Datapoints to bytes.

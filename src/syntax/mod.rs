@@ -1,0 +1,5 @@
+//! The parser and its tree.
+
+mod tree;
+
+pub use tree::*;
