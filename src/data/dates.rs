@@ -1,1 +1,0 @@
-//! Times written as text.

@@ -1,0 +1,68 @@
+//! ISO 8601 and RFC 3339.
+
+use jiff::civil::Date;
+use jiff::fmt::temporal::Pieces;
+
+use super::Written;
+
+/// Reads `2024-03-01T12:30:00`, with any fraction and a `Z` or `+01:00`. Nearly all times in files are spelled so,
+/// and reading them by position is several times as fast as a parser. `None` says nothing: the others get their turn.
+#[inline]
+pub(super) fn common(text: &[u8]) -> Option<Written> {
+    let (head, mut rest) = text.split_first_chunk::<19>()?;
+    let date = digit_pairs(head.first_chunk()?, b"0000-00-")?;
+    let clock = digit_pairs(head.last_chunk()?, b"00:00:00")?;
+    let [tens, ones] = [head[8], head[9]].map(|digit| digit.wrapping_sub(b'0'));
+    let [hour, minute, second] = [clock[0], clock[3], clock[6]].map(i32::from);
+    if tens > 3 || ones > 9 || !matches!(head[10], b'T' | b' ') || hour > 23 || minute > 59 || second > 59 {
+        return None;
+    }
+    let date =
+        Date::new(i16::from(date[0]) * 100 + i16::from(date[2]), date[5] as i8, (tens * 10 + ones) as i8).ok()?;
+    let mut nanos = 0;
+    if let [b'.', fraction @ ..] = rest {
+        (nanos, rest) = self::fraction(fraction)?;
+    }
+    let offset = match *rest {
+        [] => None,
+        [b'Z'] => Some(0),
+        [sign @ (b'+' | b'-'), a @ b'0'..=b'1', b @ b'0'..=b'9', b':', c @ b'0'..=b'5', d @ b'0'..=b'9'] => {
+            let [a, b, c, d] = [a, b, c, d].map(|digit| i32::from(digit - b'0'));
+            Some((a * 600 + b * 60 + c * 10 + d) * if sign == b'+' { 60 } else { -60 })
+        }
+        _ => return None,
+    };
+    Some(Written::new(date, hour * 3600 + minute * 60 + second, nanos, offset))
+}
+
+/// If `bytes` has digits where `form` has zeros and equals it elsewhere: at each place, the two digits from there.
+#[inline]
+fn digit_pairs(bytes: &[u8; 8], form: &[u8; 8]) -> Option<[u8; 8]> {
+    let digits = u64::from_le_bytes(*bytes) ^ u64::from_le_bytes(*form);
+    let headroom = u64::from_le_bytes(form.map(|byte| if byte == b'0' { 0x7f - 9 } else { 0x7f }));
+    let fits = (digits | digits.wrapping_add(headroom)) & 0x8080_8080_8080_8080 == 0;
+    fits.then(|| (digits * 10 + (digits >> 8)).to_le_bytes())
+}
+
+/// The nanoseconds that the leading digits of `text` stand for after a point, and the rest of it.
+#[inline]
+pub(super) fn fraction(text: &[u8]) -> Option<(i32, &[u8])> {
+    const WEIGHTS: [i32; 9] = [100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
+    let (mut nanos, mut len) = (0, 0);
+    while let Some(digit @ b'0'..=b'9') = text.get(len) {
+        nanos += i32::from(digit - b'0') * WEIGHTS.get(len).unwrap_or(&0);
+        len += 1;
+    }
+    (len > 0).then(|| (nanos, &text[len..]))
+}
+
+/// Reads the rarer forms with a time of day, such as `20240301T123000Z` and `2024-03-01T12:30[Europe/Rome]`.
+pub(super) fn any(text: &str) -> Option<Written> {
+    let pieces = Pieces::parse(text).ok()?;
+    let clock = pieces.date().to_datetime(pieces.time()?);
+    let offset = match (pieces.to_numeric_offset(), pieces.to_time_zone().ok()?) {
+        (None, Some(zone)) => Some(zone.to_offset(zone.to_timestamp(clock).ok()?)),
+        (offset, _) => offset,
+    };
+    Some(Written::from_civil(clock, offset))
+}
