@@ -1,23 +1,41 @@
-//! Values as JSON text.
+//! Values and times as text.
+//!
+//! Digits are made eight at a time in a register, and appended by stores of a fixed size: a copy of unknown length
+//! costs more than the digits do.
+
+use std::ops::Range;
+
+use jiff::Timestamp;
+use jiff::tz::{Offset, TimeZone};
 
 use super::{Number, Time, Value};
 
+const EIGHT_DIGITS: u64 = 100_000_000;
+const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+
 /// Appends `value` as compact JSON.
+#[inline]
 pub fn value(value: &Value, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.extend_from_slice(b"null"),
-        Value::Bool(truth) => out.extend_from_slice(if *truth { b"true" } else { b"false" }),
+        Value::Bool(truth) => put(if *truth { *b"true " } else { *b"false" }, 5 - usize::from(*truth), out),
         Value::Int(number) => int(*number, out),
         Value::Float(number) => float(*number, out),
         Value::Text(string) => text(string, out),
-        Value::Array(values) => list(*b"[]", values.iter(), out, self::value),
+        _ => compound(value, out),
+    }
+}
+
+fn compound(compound: &Value, out: &mut Vec<u8>) {
+    match compound {
+        Value::Array(values) => list(*b"[]", values.iter(), out, value),
         Value::Object(members) => list(*b"{}", members.iter(), out, |(key, member), out| {
             text(key, out);
             out.push(b':');
-            self::value(member, out);
+            value(member, out);
         }),
         Value::Spelled(spelled) if spelled.long => out.extend_from_slice(spelled.text.as_bytes()),
-        Value::Spelled(spelled) => self::value(&spelled.value, out),
+        other => value(other.plain(), out),
     }
 }
 
@@ -32,26 +50,169 @@ fn list<T>([open, close]: [u8; 2], items: impl Iterator<Item = T>, out: &mut Vec
     out.push(close);
 }
 
-fn int(number: i64, out: &mut Vec<u8>) {
-    out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+/// Appends the first `len` of `bytes`.
+#[inline(always)]
+pub fn put<const N: usize>(bytes: [u8; N], len: usize, out: &mut Vec<u8>) {
+    let end = out.len() + len;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
 }
 
+/// The eight decimal digits of a number below `EIGHT_DIGITS`, a byte for each, the first in the lowest.
+#[inline(always)]
+fn digits(number: u64) -> u64 {
+    let fours = (number / 10_000) | ((number % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
+    let twos = hundreds | ((fours - hundreds * 100) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
+    tens | ((twos - tens * 10) << 8)
+}
+
+#[inline(always)]
+fn whole(negative: bool, number: u64, out: &mut Vec<u8>) {
+    put([b'-'], negative.into(), out);
+    let unpadded = |number, out: &mut Vec<u8>| {
+        let digits = digits(number);
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        put(((digits | ASCII_ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize, out);
+    };
+    if number < EIGHT_DIGITS {
+        unpadded(number, out);
+    } else if number < EIGHT_DIGITS * EIGHT_DIGITS {
+        unpadded(number / EIGHT_DIGITS, out);
+        out.extend_from_slice(&(digits(number % EIGHT_DIGITS) | ASCII_ZEROS).to_le_bytes());
+    } else {
+        out.extend_from_slice(itoa::Buffer::new().format(number).as_bytes());
+    }
+}
+
+/// Appends a point and up to seven digits, without the zeros at their end; nothing for 0.
+#[inline(always)]
+fn fraction(ten_millionths: u64, out: &mut Vec<u8>) {
+    let digits = digits(ten_millionths);
+    let text = (digits | ASCII_ZEROS) - u64::from(b'0' - b'.');
+    put(text.to_le_bytes(), 8 - digits.leading_zeros() as usize / 8, out);
+}
+
+/// [`fraction`] for nine digits.
+#[inline(always)]
+fn nanoseconds(nanos: u64, out: &mut Vec<u8>) {
+    if nanos.is_multiple_of(100) {
+        return fraction(nanos / 100, out);
+    }
+    out.extend_from_slice(&[b'.', b'0' + (nanos / EIGHT_DIGITS) as u8]);
+    put((digits(nanos % EIGHT_DIGITS) | ASCII_ZEROS).to_le_bytes(), 8 - usize::from(nanos.is_multiple_of(10)), out);
+}
+
+#[inline]
+fn int(number: i64, out: &mut Vec<u8>) {
+    whole(number < 0, number.unsigned_abs(), out);
+}
+
+#[inline]
 fn float(number: f64, out: &mut Vec<u8>) {
-    match Number::Float(number).to_int() {
-        Some(whole) => int(whole, out),
-        None => out.extend_from_slice(zmij::Buffer::new().format(number).trim_end_matches(".0").as_bytes()),
+    // Measurements have few digits. If 15 or fewer give the float back, they are its shortest spelling.
+    let size = number.abs();
+    if (1e-5..1e8).contains(&size) {
+        let scaled = (size * 1e7 + 0.5) as i64;
+        if scaled as f64 / 1e7 == size {
+            whole(number < 0.0, scaled as u64 / 10_000_000, out);
+            return fraction(scaled as u64 % 10_000_000, out);
+        }
+    }
+    any_float(number, out);
+}
+
+fn any_float(number: f64, out: &mut Vec<u8>) {
+    if let Some(whole) = Number::Float(number).to_int() {
+        return int(whole, out);
+    }
+    let mut buffer = zmij::Buffer::new();
+    let text = buffer.format(number);
+    out.extend_from_slice(if number.abs() < 1e15 { text } else { text.trim_end_matches(".0") }.as_bytes());
+}
+
+/// Whether any byte is `special`. Sixteen are tested at once, so it must be free of branches.
+#[inline(always)]
+pub fn holds(bytes: &[u8], special: impl Fn(u8) -> bool) -> bool {
+    let any = |block: &[u8; 16]| block.iter().fold(0, |found, &byte| found | u8::from(special(byte))) != 0;
+    if let Some(last) = bytes.last_chunk() {
+        any(last) || bytes.as_chunks().0.iter().any(any)
+    } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        any(&(u128::from(u64::from_le_bytes(first)) << 64 | u128::from(u64::from_le_bytes(last))).to_le_bytes())
+    } else {
+        bytes.iter().any(|&byte| special(byte))
     }
 }
 
 /// Appends `text` in quotes.
+#[inline]
 pub fn text(text: &str, out: &mut Vec<u8>) {
-    serde_json::to_writer(out, text).expect("a vector takes any bytes");
+    if holds(text.as_bytes(), |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
+        return serde_json::to_writer(out, text).expect("a vector takes any bytes");
+    }
+    out.push(b'"');
+    out.extend_from_slice(text.as_bytes());
+    out.push(b'"');
 }
 
 /// Appends `time` as decimal seconds.
+#[inline]
 pub fn time(time: Time, out: &mut Vec<u8>) {
-    let nanos = time.0.unsigned_abs();
-    let sign = if time.0 < 0 { "-" } else { "" };
-    let digits = format!("{sign}{}.{:09}", nanos / 1_000_000_000, nanos % 1_000_000_000);
-    out.extend_from_slice(digits.trim_end_matches('0').trim_end_matches('.').as_bytes());
+    let (nanos, second) = (time.0.unsigned_abs(), Time::SECOND as u64);
+    whole(time.0 < 0, nanos / second, out);
+    nanoseconds(nanos % second, out);
+}
+
+/// Writes times in RFC 3339. It asks the calendar once for each day and offset, not for each time.
+pub struct Clock<'a> {
+    zone: &'a TimeZone,
+    /// The seconds that share the fields below.
+    known: Range<i64>,
+    midnight: i64,
+    date: [u8; 11],
+    offset: ([u8; 6], usize),
+}
+
+impl<'a> Clock<'a> {
+    /// A clock that shows the time of `zone`.
+    pub fn new(zone: &'a TimeZone) -> Self {
+        Self { zone, known: 0..0, midnight: 0, date: [0; 11], offset: ([0; 6], 0) }
+    }
+
+    /// Appends `time`, with as much of a fraction as it needs.
+    #[inline]
+    pub fn write(&mut self, time: Time, out: &mut Vec<u8>) {
+        let second = time.0.div_euclid(Time::SECOND);
+        if !self.known.contains(&second) {
+            self.turn_to(second);
+        }
+        let of_day = (second - self.midnight) as u64;
+        let spaced = of_day / 3600 * 1_000_000 + of_day / 60 % 60 * 1000 + of_day % 60;
+        out.extend_from_slice(&self.date);
+        out.extend_from_slice(&(digits(spaced) | u64::from_le_bytes(*b"00:00:00")).to_le_bytes());
+        nanoseconds(time.0.rem_euclid(Time::SECOND) as u64, out);
+        put(self.offset.0, self.offset.1, out);
+    }
+
+    fn turn_to(&mut self, second: i64) {
+        const DAY: i64 = 86_400;
+        let at = |second| Timestamp::from_second(second).expect("jiff's range is wider than ours");
+        // RFC 3339 has no room for the odd seconds of old offsets. Without them the instant is still exact.
+        let minutes = self.zone.to_offset(at(second)).seconds() / 60;
+        let local = second + i64::from(minutes) * 60;
+        self.midnight = second - local.rem_euclid(DAY);
+        let since = self.zone.preceding(at(second + 1)).next().map_or(i64::MIN, |it| it.timestamp().as_second());
+        let until = self.zone.following(at(second)).next().map_or(i64::MAX, |it| it.timestamp().as_second());
+        self.known = since.max(self.midnight)..until.min(self.midnight + DAY);
+
+        let text = |number: i32| (digits(number.unsigned_abs().into()) | ASCII_ZEROS).to_le_bytes();
+        let date = Offset::UTC.to_datetime(at(local));
+        let [a, b, c, d, e, f, g, h] =
+            text(i32::from(date.year()) * 10_000 + i32::from(date.month()) * 100 + i32::from(date.day()));
+        self.date = [a, b, c, d, b'-', e, f, b'-', g, h, b'T'];
+        let [.., a, b, c, d] = text(minutes / 60 * 100 + minutes % 60);
+        let sign = if minutes < 0 { b'-' } else { b'+' };
+        self.offset = if minutes == 0 { ([b'Z'; 6], 1) } else { ([sign, a, b, b':', c, d], 6) };
+    }
 }

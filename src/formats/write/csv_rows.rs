@@ -1,0 +1,155 @@
+//! The text of CSV rows and cells.
+
+use std::io::{self, Read, Write};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use simd_csv::{ZeroCopyReader, ZeroCopyReaderBuilder};
+
+use super::{Columns, Leaf, TimeOut, WriteOptions};
+use crate::data::json_write::{self, Clock};
+use crate::data::{Stamp, Value, View};
+use crate::formats::Format;
+use crate::{Error, Result};
+
+/// A row of one empty cell. As a blank line it would be skipped.
+const EMPTY_ROW: &[u8] = b"\"\"";
+
+/// How cells are spelt and separated.
+pub(super) struct Dialect {
+    pub options: WriteOptions,
+    delimiter: u8,
+    /// The bytes that a row took lately, so that a batch's buffer seldom grows.
+    row_bytes: AtomicUsize,
+}
+
+enum Cells<'a> {
+    Empty,
+    Seconds,
+    Rfc3339,
+    Values(View<'a>),
+}
+
+impl Dialect {
+    pub fn new(format: Format, options: &WriteOptions) -> Result<Self> {
+        let delimiter = options.delimiter.unwrap_or(if format == Format::Tsv { '\t' } else { ',' });
+        // Numbers and times are never quoted.
+        if !(delimiter.is_ascii_punctuation() || matches!(delimiter, '\t' | ' ')) || "\".+-:".contains(delimiter) {
+            return Err(Error::script(format_args!("{delimiter:?} cannot separate the cells that are written")));
+        }
+        Ok(Self { options: options.clone(), delimiter: delimiter as u8, row_bytes: 0.into() })
+    }
+
+    pub fn header(&self, columns: &Columns) -> Vec<u8> {
+        let mut out = Vec::new();
+        for name in columns.names() {
+            self.text(name, &mut out);
+            out.push(self.delimiter);
+        }
+        end_row(0, &mut out);
+        out
+    }
+
+    /// A row for each stamp. Leaves without a column are left out.
+    pub fn rows(&self, stamps: &[Stamp], leaves: &[Leaf], columns: &Columns) -> Vec<u8> {
+        let mut cells: Vec<_> = columns.names().map(|_| Cells::Empty).collect();
+        if let Some(place) = columns.time() {
+            cells[place] = if self.options.time_out == Some(TimeOut::Unix) { Cells::Seconds } else { Cells::Rfc3339 };
+        }
+        for leaf in leaves {
+            if let Some(place) = columns.place(&leaf.path) {
+                cells[place] = Cells::Values(leaf.column.view(stamps.len()));
+            }
+        }
+        let mut clock = Clock::new(&self.options.zone);
+        let mut out = Vec::with_capacity(self.row_bytes.load(Relaxed).min(1024) * stamps.len() + 64);
+        for (row, stamp) in stamps.iter().enumerate() {
+            let start = out.len();
+            for column in &cells {
+                match column {
+                    Cells::Values(values) => self.cell(&values[row], &mut out),
+                    Cells::Rfc3339 => clock.write(stamp.time, &mut out),
+                    Cells::Seconds => json_write::time(stamp.time, &mut out),
+                    Cells::Empty => {}
+                }
+                out.push(self.delimiter);
+            }
+            end_row(start, &mut out);
+        }
+        self.row_bytes.store(out.len() / stamps.len().max(1) + 4, Relaxed);
+        out
+    }
+
+    #[inline]
+    fn cell(&self, value: &Value, out: &mut Vec<u8>) {
+        match value {
+            Value::Null => {}
+            Value::Text(text) => self.text(text, out),
+            Value::Spelled(spelled) => {
+                // A decimal comma only makes a number between semicolons.
+                let point = if self.delimiter == b';' { b',' } else { b'.' };
+                out.extend(spelled.text.bytes().map(|byte| if byte == b',' { point } else { byte }));
+            }
+            Value::Array(_) => self.text(&value.to_string(), out),
+            _ => json_write::value(value, out),
+        }
+    }
+
+    #[inline]
+    fn text(&self, text: &str, out: &mut Vec<u8>) {
+        let bytes = text.as_bytes();
+        let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return };
+        let runs = first == b'=' || matches!(first, b'+' | b'-' | b'@') && text.contains(['(', '|', '!']);
+        let guard = (runs && !self.options.raw_text).then_some(b'\'');
+        // Spaces around a bare cell are not read as part of it.
+        let padded = first <= b' ' || last <= b' ';
+        let special = |byte| (byte == self.delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
+        if !padded && !json_write::holds(bytes, special) {
+            out.extend(guard);
+            return out.extend_from_slice(bytes);
+        }
+        out.push(b'"');
+        out.extend(guard);
+        let mut from = 0;
+        for quote in memchr::memchr_iter(b'"', bytes) {
+            out.extend_from_slice(&bytes[from..=quote]);
+            from = quote;
+        }
+        out.extend_from_slice(&bytes[from..]);
+        out.push(b'"');
+    }
+
+    /// Reads rows of any length back, the header among them.
+    pub fn reader<R: Read>(&self, rows: R) -> ZeroCopyReader<R> {
+        let mut builder = ZeroCopyReaderBuilder::with_capacity(1 << 18);
+        builder.delimiter(self.delimiter).flexible(true).has_headers(false).from_reader(rows)
+    }
+
+    /// Copies the `kept` cells of `rows`, which are empty in rows that were written before their column was known.
+    pub fn refit(&self, rows: impl Read, has_header: bool, kept: &[usize], out: &mut impl Write) -> io::Result<()> {
+        let mut reader = self.reader(rows);
+        if has_header {
+            reader.read_byte_record()?;
+        }
+        let mut fitted = Vec::new();
+        while let Some(row) = reader.read_byte_record()? {
+            fitted.clear();
+            for &place in kept {
+                fitted.extend_from_slice(row.get(place).filter(|&cell| cell != EMPTY_ROW).unwrap_or_default());
+                fitted.push(self.delimiter);
+            }
+            end_row(0, &mut fitted);
+            out.write_all(&fitted)?;
+        }
+        Ok(())
+    }
+}
+
+/// Ends the row that began at `start`, each of whose cells is followed by a delimiter.
+#[inline]
+fn end_row(start: usize, out: &mut Vec<u8>) {
+    out.pop();
+    if out.len() == start {
+        out.extend_from_slice(EMPTY_ROW);
+    }
+    out.push(b'\n');
+}

@@ -1,0 +1,117 @@
+//! Nested data as the columns of a table.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use crate::data::{Batch, Column, Keys, Text, Value};
+
+/// What a batch holds at one path, objects aside: those have leaves of their own.
+pub(crate) struct Leaf {
+    /// The keys that lead here. Empty for the data itself.
+    pub path: Vec<Text>,
+    /// Never records, and `null` for the rows that have nothing here.
+    pub column: Column,
+    first_row: usize,
+}
+
+impl Leaf {
+    /// The first of `rows` rows that is not `null`.
+    pub fn first_filled(&self, rows: usize) -> Option<usize> {
+        let values = self.column.view(rows);
+        (self.first_row..rows).find(|&row| !values[row].is_null())
+    }
+}
+
+/// The name of the column for a path: `d`, or `a.b`.
+pub(super) fn name(path: &[Text]) -> Text {
+    match path {
+        [] => "d".into(),
+        [key] => key.clone(),
+        _ => path.iter().map(Text::as_str).collect::<Vec<_>>().join(".").into(),
+    }
+}
+
+/// A batch's data as named columns.
+#[cfg(feature = "cli")]
+pub(crate) fn flatten(batch: &Batch) -> Vec<(Text, Column)> {
+    leaves(batch).into_iter().map(|leaf| (name(&leaf.path), leaf.column)).collect()
+}
+
+/// The leaves of a batch's data, in the order in which its rows first show them.
+pub(crate) fn leaves(batch: &Batch) -> Vec<Leaf> {
+    let mut leaves = Vec::new();
+    split(&batch.data, batch.len(), Vec::new(), &mut leaves);
+    leaves.sort_by_key(|leaf| leaf.first_row);
+    leaves
+}
+
+fn split(column: &Column, rows: usize, path: Vec<Text>, leaves: &mut Vec<Leaf>) {
+    let is_object = |value: &Value| matches!(value, Value::Object(_));
+    match column {
+        Column::Records(records) if !records.keys.is_empty() => {
+            for (key, column) in records.keys.iter().zip(&records.columns) {
+                split(column, rows, below(&path, key), leaves);
+            }
+        }
+        Column::Same(value) if !is_object(value) => leaves.push(Leaf { path, column: column.clone(), first_row: 0 }),
+        Column::Values(values) if !values[..rows].iter().any(is_object) => {
+            leaves.push(Leaf { path, column: column.clone(), first_row: 0 });
+        }
+        _ => {
+            let (values, mut root, mut found) = (column.view(rows), Node::at(path), Vec::new());
+            (0..rows).for_each(|row| root.add(&values[row], row, rows, &mut found));
+            let leaf = |(path, first_row, values): Found| Leaf { path, column: values.into(), first_row };
+            leaves.extend(found.into_iter().map(leaf));
+        }
+    }
+}
+
+fn below(path: &[Text], key: &Text) -> Vec<Text> {
+    path.iter().chain([key]).cloned().collect()
+}
+
+/// A leaf in the making: its path, its first row and its values.
+type Found = (Vec<Text>, usize, Vec<Value>);
+
+/// A path that some row has.
+#[derive(Default)]
+struct Node {
+    path: Vec<Text>,
+    leaf: Option<usize>,
+    children: IndexMap<Text, Node, RandomState>,
+    /// The keys of the last object and their children, which saves objects of one shape the look-ups.
+    shape: (Keys, Vec<usize>),
+}
+
+impl Node {
+    fn at(path: Vec<Text>) -> Self {
+        Self { path, ..Self::default() }
+    }
+
+    fn add(&mut self, value: &Value, row: usize, rows: usize, found: &mut Vec<Found>) {
+        let Value::Object(object) = value else { return self.set(value.clone(), row, rows, found) };
+        if object.keys().is_empty() {
+            return self.set(Value::Null, row, rows, found);
+        }
+        if *object.keys() != self.shape.0 {
+            self.shape.0 = object.keys().clone();
+            self.shape.1.clear();
+            for key in object.keys().iter() {
+                let entry = self.children.entry(key.clone());
+                self.shape.1.push(entry.index());
+                entry.or_insert_with(|| Self::at(below(&self.path, key)));
+            }
+        }
+        for (&child, value) in self.shape.1.iter().zip(object.values()) {
+            self.children[child].add(value, row, rows, found);
+        }
+    }
+
+    fn set(&mut self, value: Value, row: usize, rows: usize, found: &mut Vec<Found>) {
+        let leaf = *self.leaf.get_or_insert_with(|| {
+            found.push((self.path.clone(), row, vec![Value::Null; rows]));
+            found.len() - 1
+        });
+        found[leaf].2[row] = value;
+    }
+}
