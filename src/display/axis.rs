@@ -97,7 +97,7 @@ impl Axis {
         let steps = TIME_STEPS.iter().flat_map(|&(format, steps)| steps.split(' ').map(move |step| (format, step)));
         let mut fitting = steps.filter_map(|(format, step)| {
             let most = (width / (show(range.0, format).len().max(6) + 4)).clamp(2, 14);
-            let cuts = Cuts::new(Duration::parse(step).ok()?, zone.clone()).ok()?;
+            let mut cuts = Cuts::new(Duration::parse(step).ok()?, zone.clone()).ok()?;
             let edges = std::iter::successors(Some(cuts.window(Time(range.0)).start), |&edge| {
                 Some(cuts.window(edge).end).filter(|&next| next > edge)
             });

@@ -79,10 +79,6 @@ impl Sink for Plot {
             Ok(())
         }))
     }
-
-    fn flush(&self) -> Result<()> {
-        Ok(())
-    }
 }
 
 impl Plot {

@@ -61,10 +61,6 @@ impl Sink for Table {
             Ok(())
         }))
     }
-
-    fn flush(&self) -> Result<()> {
-        Ok(())
-    }
 }
 
 impl Table {
@@ -227,7 +223,7 @@ fn time_column(times: &[Time], style: Times, zone: &TimeZone) -> Column {
         _ if whole(1000) => "%.6f",
         _ => "%.9f",
     };
-    let zoned = |time: &Time| time.timestamp().to_zoned(zone.clone());
+    let zoned = |time: &Time| time.timestamp().to_zoned_datetime(zone.clone());
     let format = match style {
         Times::Readable if times.iter().all(|time| zoned(time).time() == jiff::civil::Time::MIN) => "%Y-%m-%d".into(),
         Times::Readable => format!("%Y-%m-%d %H:%M:%S{fraction}"),
