@@ -3,11 +3,10 @@
 //! Digits are made eight at a time in a register, and appended by stores of a fixed size: a copy of unknown length
 //! costs more than the digits do.
 
-use std::ops::Range;
-
 use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
 
+use super::calendar::Clock;
 use super::{Number, Time, Value};
 
 const EIGHT_DIGITS: u64 = 100_000_000;
@@ -164,30 +163,32 @@ pub fn time(time: Time, out: &mut Vec<u8>) {
     nanoseconds(nanos % second, out);
 }
 
-/// Writes times in RFC 3339. It asks the calendar once for each day and offset, not for each time.
-pub struct Clock<'a> {
-    zone: &'a TimeZone,
-    /// The seconds that share the fields below.
-    known: Range<i64>,
-    midnight: i64,
+/// Writes times in RFC 3339. It spells a date and an offset once, not for each time.
+pub struct Rfc3339 {
+    clock: Clock,
+    /// The day and the minutes of offset that the fields below spell.
+    known: (i64, i32),
     date: [u8; 11],
     offset: ([u8; 6], usize),
 }
 
-impl<'a> Clock<'a> {
-    /// A clock that shows the time of `zone`.
-    pub fn new(zone: &'a TimeZone) -> Self {
-        Self { zone, known: 0..0, midnight: 0, date: [0; 11], offset: ([0; 6], 0) }
+impl Rfc3339 {
+    /// Shows times as they are in `zone`.
+    pub fn new(zone: &TimeZone) -> Self {
+        Self { clock: Clock::new(zone.clone()), known: (i64::MIN, 0), date: [0; 11], offset: ([0; 6], 0) }
     }
 
     /// Appends `time`, with as much of a fraction as it needs.
     #[inline]
     pub fn write(&mut self, time: Time, out: &mut Vec<u8>) {
-        let second = time.0.div_euclid(Time::SECOND);
-        if !self.known.contains(&second) {
-            self.turn_to(second);
+        // RFC 3339 has no room for the odd seconds of old offsets. Without them the instant is still exact.
+        let minutes = self.clock.offset(time).seconds() / 60;
+        let local = time.0.div_euclid(Time::SECOND) + i64::from(minutes) * 60;
+        let (day, of_day) = (local.div_euclid(86_400), local.rem_euclid(86_400) as u64);
+        if self.known != (day, minutes) {
+            self.known = (day, minutes);
+            self.spell(local, minutes);
         }
-        let of_day = (second - self.midnight) as u64;
         let spaced = of_day / 3600 * 1_000_000 + of_day / 60 % 60 * 1000 + of_day % 60;
         out.extend_from_slice(&self.date);
         out.extend_from_slice(&(digits(spaced) | u64::from_le_bytes(*b"00:00:00")).to_le_bytes());
@@ -195,19 +196,9 @@ impl<'a> Clock<'a> {
         put(self.offset.0, self.offset.1, out);
     }
 
-    fn turn_to(&mut self, second: i64) {
-        const DAY: i64 = 86_400;
-        let at = |second| Timestamp::from_second(second).expect("jiff's range is wider than ours");
-        // RFC 3339 has no room for the odd seconds of old offsets. Without them the instant is still exact.
-        let minutes = self.zone.to_offset(at(second)).seconds() / 60;
-        let local = second + i64::from(minutes) * 60;
-        self.midnight = second - local.rem_euclid(DAY);
-        let since = self.zone.preceding(at(second + 1)).next().map_or(i64::MIN, |it| it.timestamp().as_second());
-        let until = self.zone.following(at(second)).next().map_or(i64::MAX, |it| it.timestamp().as_second());
-        self.known = since.max(self.midnight)..until.min(self.midnight + DAY);
-
+    fn spell(&mut self, local: i64, minutes: i32) {
         let text = |number: i32| (digits(number.unsigned_abs().into()) | ASCII_ZEROS).to_le_bytes();
-        let date = Offset::UTC.to_datetime(at(local));
+        let date = Offset::UTC.to_datetime(Timestamp::from_second(local).expect("jiff's range is wider than ours"));
         let [a, b, c, d, e, f, g, h] =
             text(i32::from(date.year()) * 10_000 + i32::from(date.month()) * 100 + i32::from(date.day()));
         self.date = [a, b, c, d, b'-', e, f, b'-', g, h, b'T'];

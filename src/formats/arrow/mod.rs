@@ -1,1 +1,16 @@
-//! Arrow tables and Parquet files.
+//! Arrow tables and Parquet files, in and out.
+
+mod builder;
+mod decode;
+mod frame;
+mod kind;
+mod parquet_read;
+mod parquet_write;
+mod spool;
+mod table;
+mod temporal;
+
+pub use frame::FrameSink;
+pub(crate) use parquet_read::open_parquet;
+pub(crate) use parquet_write::ParquetWriter;
+pub use table::open_table;

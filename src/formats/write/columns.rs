@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
 use super::{WriteOptions, flatten};
-use crate::data::Text;
+use crate::Error;
+use crate::data::{Stamp, Text};
 
 /// Columns keep their place once they have one. Each has a name of its own: a second `t` becomes `t_2`.
 #[derive(Clone, Default)]
@@ -13,6 +14,8 @@ pub(crate) struct Columns {
     named: IndexMap<Text, Usage, RandomState>,
     places: HashMap<Vec<Text>, usize>,
     time: Option<usize>,
+    /// Whether the columns were given, so that no field makes another.
+    fixed: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -26,7 +29,7 @@ struct Usage {
 impl Columns {
     /// The columns of the `old` table that is added to, then `t`, then the headers that `options` ask for.
     pub fn new(old: Vec<Text>, options: &WriteOptions) -> Self {
-        let mut columns = Self::default();
+        let mut columns = Self { fixed: !options.headers.is_empty(), ..Self::default() };
         let has_time = options.has_time_column();
         let time = (has_time && !options.headers.iter().any(|name| name == "t")).then(|| "t".into());
         let wanted = Usage { taken: false, filled: true };
@@ -53,15 +56,46 @@ impl Columns {
         place
     }
 
-    /// The place of the field at `path`, which has one from now on.
-    pub fn add(&mut self, path: &[Text], filled: bool) -> usize {
-        let place = self.place(path).unwrap_or_else(|| {
-            let place = self.take(&flatten::name(path));
+    /// The place of the field at `path`, which has one from now on, unless the columns are fixed and lack it.
+    pub fn add(&mut self, path: &[Text], filled: bool) -> Option<usize> {
+        let place = self.place(path).or_else(|| {
+            let name = flatten::name(path);
+            let allowed = !self.fixed || self.named.contains_key(&self.spare(&name, |usage| !usage.taken));
+            let place = allowed.then(|| self.take(&name))?;
             self.places.insert(path.to_vec(), place);
-            place
-        });
+            Some(place)
+        })?;
         self.named[place].filled |= filled;
-        place
+        Some(place)
+    }
+
+    /// [`Columns::add`] for a leaf whose `first` value that is not `null` has this stamp. No value may go without a place.
+    #[cfg(feature = "parquet")]
+    pub fn admit(&mut self, path: &[Text], first: Option<Stamp>) -> crate::Result<Option<usize>> {
+        match (self.add(path, first.is_some()), first) {
+            (None, Some(stamp)) => Err(self.refusal(path, stamp)),
+            (place, _) => Ok(place),
+        }
+    }
+
+    /// The path of each column's field; empty where it has none.
+    #[cfg(feature = "parquet")]
+    pub fn paths(&self) -> Vec<&[Text]> {
+        let mut paths = vec![&[][..]; self.named.len()];
+        self.places.iter().for_each(|(path, &place)| paths[place] = path);
+        paths
+    }
+
+    /// The error for a value that has no column.
+    pub fn refusal(&self, path: &[Text], stamp: Stamp) -> Error {
+        let name = flatten::name(path);
+        let error = match self.fixed {
+            true => Error::data(format_args!("the field `{name}` is not among the headers"))
+                .with_close_name(&name, self.names()),
+            false => Error::data(format_args!("the field `{name}` first appears after the header has gone out"))
+                .with_hint("write to a file with `-o`, or name the fields in the script: `{a: .a, b: .b}`"),
+        };
+        error.with_datapoint(stamp.time, stamp.origin)
     }
 
     /// The place of the field at `path`.
@@ -88,7 +122,7 @@ impl Columns {
     ///
     /// Where some rows have an object and the others `null`, the object's fields are enough: the nulls get no column.
     pub fn settle(&mut self, expected: &[Text]) -> Vec<usize> {
-        if self.named.len() == usize::from(self.time.is_some()) {
+        if self.places.is_empty() && self.named.len() == usize::from(self.time.is_some()) {
             expected.chunks(1).chain(expected.is_empty().then_some(expected)).for_each(|path| _ = self.add(path, true));
         }
         let parents: HashSet<_> = self.places.keys().flat_map(|path| (0..path.len()).map(|len| &path[..len])).collect();

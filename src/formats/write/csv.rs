@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex};
 use tempfile::SpooledTempFile;
 
 use super::csv_rows::Dialect;
-use super::{Columns, Commit, Encoder, Leaf, Output, Sink, Staged, WriteOptions, flatten, leaves, lock};
+use super::{Columns, Commit, Encoder, Leaf, Output, Sink, Staged, WriteOptions, leaves, lock};
+use crate::Result;
 use crate::data::{Batch, Text};
 use crate::formats::Format;
-use crate::{Error, Result};
 
 /// The rows whose fields make the header of a stream, unless the input runs dry before.
 const HELD_ROWS: usize = 10_000;
@@ -82,31 +82,27 @@ impl Csv {
                     state.output.put(&self.dialect.header(&state.columns))?;
                 }
                 *lock(&self.known) = Some(Known { columns: state.columns.clone(), settled: false });
-                state.output.put(&rows)
+                state.output.put(&rows)?;
             }
             Stage::Held(spool, held) => {
                 spool.write_all(&rows).map_err(|error| state.output.failed(error))?;
-                *held += batch.len();
-                if *held == HELD_ROWS { self.settle(state) } else { Ok(()) }
+                *held += stamps.len();
+                if *held == HELD_ROWS {
+                    self.settle(state)?;
+                }
             }
-            Stage::Settled => {
-                state.output.put(&rows)?;
-                late.map_or(Ok(()), |(row, leaf)| {
-                    let name = flatten::name(&leaf.path);
-                    Err(Error::data(format_args!("the field `{name}` first appears after the header has gone out"))
-                        .with_datapoint(batch.stamps[row].time, batch.stamps[row].origin)
-                        .with_hint("write to a file with `-o`, or name the fields in the script: `{a: .a, b: .b}`"))
-                })
-            }
+            Stage::Settled => state.output.put(&rows)?,
         }
+        late.map_or(Ok(()), |(row, leaf)| Err(state.columns.refusal(&leaf.path, batch.stamps[row])))
     }
 
     /// Fixes the header, and makes the rows so far fit it.
     fn settle(&self, state: &mut State) -> Result<()> {
+        let written = state.columns.names().len();
         let kept = Arc::make_mut(&mut state.columns).settle(&self.dialect.options.expected_fields);
         let (rows, has_header): (Box<dyn Read>, _) = match std::mem::replace(&mut state.stage, Stage::Settled) {
             Stage::Settled => return Ok(()),
-            Stage::File(Some(width)) if kept.iter().copied().eq(0..width) => return Ok(()),
+            Stage::File(Some(width)) if width == written && width == kept.len() => return Ok(()),
             Stage::File(Some(_)) => (state.output.restart()?, true),
             Stage::File(None) => (Box::new(io::empty()), false),
             Stage::Held(mut spool, _) => {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use simd_csv::{ZeroCopyReader, ZeroCopyReaderBuilder};
 
 use super::{Columns, Leaf, TimeOut, WriteOptions};
-use crate::data::json_write::{self, Clock};
+use crate::data::json_write::{self, Rfc3339};
 use crate::data::{Stamp, Value, View};
 use crate::formats::Format;
 use crate::{Error, Result};
@@ -60,7 +60,7 @@ impl Dialect {
                 cells[place] = Cells::Values(leaf.column.view(stamps.len()));
             }
         }
-        let mut clock = Clock::new(&self.options.zone);
+        let mut clock = Rfc3339::new(&self.options.zone);
         let mut out = Vec::with_capacity(self.row_bytes.load(Relaxed).min(1024) * stamps.len() + 64);
         for (row, stamp) in stamps.iter().enumerate() {
             let start = out.len();

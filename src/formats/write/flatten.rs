@@ -31,12 +31,6 @@ pub(super) fn name(path: &[Text]) -> Text {
     }
 }
 
-/// A batch's data as named columns.
-#[cfg(feature = "cli")]
-pub(crate) fn flatten(batch: &Batch) -> Vec<(Text, Column)> {
-    leaves(batch).into_iter().map(|leaf| (name(&leaf.path), leaf.column)).collect()
-}
-
 /// The leaves of a batch's data, in the order in which its rows first show them.
 pub(crate) fn leaves(batch: &Batch) -> Vec<Leaf> {
     let mut leaves = Vec::new();

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Commit, Encoder, Output, Sink, Staged, TimeOut, WriteOptions, lock};
 use crate::Result;
-use crate::data::json_write::{self, Clock};
+use crate::data::json_write::{self, Rfc3339};
 use crate::data::{Batch, Column, Value};
 use crate::formats::Format;
 
@@ -54,7 +54,7 @@ impl Json {
         row.text.extend_from_slice(after);
 
         let last = Literal::new(row.text);
-        let mut clock = Clock::new(&self.options.zone);
+        let mut clock = Rfc3339::new(&self.options.zone);
         for (at, stamp) in batch.stamps.iter().enumerate() {
             for (text, hole) in &row.holes {
                 text.write(out);

@@ -13,11 +13,9 @@ mod staged;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use columns::Columns;
-#[cfg(feature = "cli")]
-pub(crate) use flatten::flatten;
 pub(crate) use flatten::{Leaf, leaves};
 pub(crate) use jobs::Jobs;
-pub use options::{TimeOut, WriteOptions};
+pub use options::{Passage, TimeOut, WriteOptions};
 pub(crate) use output::Output;
 pub use output::Target;
 pub use staged::Staged;
@@ -78,6 +76,9 @@ impl Writer {
         Ok(Self(match format {
             Format::Json | Format::Jsonl | Format::Lines => Box::new(json::Json::new(output, format, options)?),
             Format::Csv | Format::Tsv => Box::new(csv::Csv::new(output, format, options)?),
+            #[cfg(feature = "parquet")]
+            Format::Parquet => Box::new(super::arrow::ParquetWriter::new(output, options)?),
+            #[cfg(not(feature = "parquet"))]
             Format::Parquet => return Err(crate::Error::script("this build has no Parquet: it lacks that feature")),
         }))
     }

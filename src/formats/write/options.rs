@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::Target;
 use crate::data::Text;
+use crate::formats::read::Found;
 use crate::formats::{Compression, Format};
 use crate::{Error, Result};
 
@@ -50,7 +51,7 @@ pub struct WriteOptions {
     pub raw_text: bool,
     /// Keep what the file holds, and add to it.
     pub append: bool,
-    /// A table's first columns. Other fields follow them.
+    /// A table's columns, if they are known. Any other field is then an error.
     pub headers: Vec<String>,
     /// What separates the cells of CSV.
     pub delimiter: Option<char>,
@@ -63,6 +64,10 @@ pub struct WriteOptions {
     /// The fields that a table without rows is given as columns.
     #[serde(skip)]
     pub expected_fields: Vec<Text>,
+    /// The types of the input's columns that are passed along, which Parquet and Arrow give back.
+    #[cfg(feature = "parquet")]
+    #[serde(skip)]
+    pub types: arrow_schema::Fields,
     /// How many threads may compress. By default, one for each core.
     #[serde(skip)]
     pub threads: Option<usize>,
@@ -83,12 +88,55 @@ impl Default for WriteOptions {
             zone: TimeZone::UTC,
             omit_time: false,
             expected_fields: Vec::new(),
+            #[cfg(feature = "parquet")]
+            types: arrow_schema::Fields::empty(),
             threads: None,
         }
     }
 }
 
+/// What happens to datapoints between their input and a writer.
+#[derive(Clone, Debug, Default)]
+pub struct Passage {
+    /// Whether they get times of a script's making.
+    pub sets_time: bool,
+    /// Whether their times may change.
+    pub moves_time: bool,
+    /// The fields of the input that they all still hold.
+    pub kept: Vec<Text>,
+}
+
 impl WriteOptions {
+    /// Fills in what follows from the input and the script: the format, and the columns of a table.
+    pub fn fit(&mut self, target: &Target, input: &Found, passage: &Passage) {
+        let default = if input.format == Some(Format::Jsonl) { Format::Jsonl } else { Format::Json };
+        self.format = self.format_for(target).or(Some(default));
+        self.fit_table(input, passage);
+    }
+
+    /// The part of [`fit`](Self::fit) that also serves tables in memory and on the screen.
+    pub fn fit_table(&mut self, input: &Found, passage: &Passage) {
+        let kept = |name: &str| passage.kept.iter().any(|kept| kept.as_str() == name);
+        let kept_path = |path: &Text| kept(path) || path.split_once('.').is_some_and(|(top, _)| kept(top));
+        let in_data = !input.time_fields.is_empty() && input.time_fields.iter().all(kept_path);
+        self.omit_time = !passage.sets_time && (!input.timed || in_data && !passage.moves_time);
+        self.expected_fields.clone_from(&passage.kept);
+    }
+
+    /// Whether cells should be read with their spelling, as a table may write them back.
+    pub fn keeps_spelling(&self) -> bool {
+        self.format.is_some_and(Format::is_table)
+    }
+
+    /// Whether the datapoints' times are written.
+    pub fn writes_time(&self) -> bool {
+        match self.format {
+            Some(Format::Lines) => false,
+            Some(format) if format.is_table() => self.has_time_column(),
+            _ => !self.values,
+        }
+    }
+
     /// Whether a table has the column `t`.
     pub fn has_time_column(&self) -> bool {
         !self.values && !self.omit_time

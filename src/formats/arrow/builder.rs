@@ -1,0 +1,161 @@
+//! Values as Arrow arrays.
+
+use std::sync::Arc;
+
+use arrow_array::builder::{
+    ArrayBuilder, BooleanBuilder, Float64Builder, Int64Builder, LargeStringBuilder, UInt64Builder,
+};
+use arrow_array::types::Date32Type;
+use arrow_array::{Array, ArrayRef, Decimal128Array, Int64Array, LargeListArray, NullArray, make_array};
+use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use arrow_schema::{DataType, FieldRef, TimeUnit};
+use jiff::tz::TimeZone;
+
+use super::kind::Exact;
+use crate::data::json_write::Rfc3339;
+use crate::data::{Number, Time, Value};
+
+/// Builds an array of a type that [`Kind`](super::kind::Kind) has chosen for the values that it is given.
+pub(super) enum Builder {
+    Null(usize),
+    Bool(BooleanBuilder),
+    Int(Int64Builder),
+    Unsigned(UInt64Builder),
+    Float(Float64Builder),
+    Text(LargeStringBuilder),
+    Exact(Exact, DataType, Vec<Option<i128>>),
+    List { field: FieldRef, items: Box<Builder>, ends: Vec<i64>, nulls: NullBufferBuilder },
+}
+
+impl Builder {
+    pub fn new(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Null => Self::Null(0),
+            DataType::Boolean => Self::Bool(BooleanBuilder::new()),
+            DataType::Int64 => Self::Int(Int64Builder::new()),
+            DataType::UInt64 => Self::Unsigned(UInt64Builder::new()),
+            DataType::Float64 => Self::Float(Float64Builder::new()),
+            DataType::LargeList(field) => {
+                let items = Box::new(Self::new(field.data_type()));
+                Self::List { field: field.clone(), items, ends: vec![0], nulls: NullBufferBuilder::new(0) }
+            }
+            other => match Exact::of(other) {
+                Some(exact) => Self::Exact(exact, other.clone(), Vec::new()),
+                None => Self::Text(LargeStringBuilder::new()),
+            },
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Null(len) => *len,
+            Self::Bool(builder) => builder.len(),
+            Self::Int(builder) => builder.len(),
+            Self::Unsigned(builder) => builder.len(),
+            Self::Float(builder) => builder.len(),
+            Self::Text(builder) => builder.len(),
+            Self::Exact(.., units) => units.len(),
+            Self::List { nulls, .. } => nulls.len(),
+        }
+    }
+
+    /// Adds nulls until it has `len` values.
+    pub fn pad(&mut self, len: usize) {
+        let missing = len - self.len();
+        match self {
+            Self::Null(len) => *len += missing,
+            _ => (0..missing).for_each(|_| self.push(&Value::Null)),
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, value: &Value) {
+        match (self, value) {
+            (Self::Float(builder), _) => builder.append_option(value.as_number().map(Number::to_f64)),
+            (Self::Int(builder), _) => builder.append_option(value.as_number().and_then(Number::to_int)),
+            (Self::Text(builder), Value::Text(text)) => builder.append_value(text),
+            (Self::Bool(builder), Value::Bool(truth)) => builder.append_value(*truth),
+            (builder, _) => builder.push_rare(value),
+        }
+    }
+
+    fn push_rare(&mut self, value: &Value) {
+        match (self, value) {
+            (Self::Null(len), _) => *len += 1,
+            (Self::Bool(builder), _) => builder.append_option((!value.is_null()).then(|| *value == Value::Bool(true))),
+            (Self::Unsigned(builder), _) => builder.append_option(value.to_key().parse().ok()),
+            (Self::Text(builder), Value::Null) => builder.append_null(),
+            (Self::Text(builder), Value::Spelled(spelled)) => builder.append_value(&spelled.text),
+            (Self::Text(builder), _) => builder.append_value(value.to_key().as_str()),
+            (Self::Exact(exact, _, units), _) => units.push(exact.units(value)),
+            (Self::List { items, ends, nulls, .. }, _) => {
+                if let Value::Array(values) = value {
+                    values.iter().for_each(|value| items.push(value));
+                }
+                ends.push(items.len() as i64);
+                nulls.append(!value.is_null());
+            }
+            (builder @ (Self::Int(_) | Self::Float(_)), _) => builder.push(value),
+        }
+    }
+
+    /// [`Builder::push`] for text that is no value yet.
+    #[inline]
+    pub fn push_text(&mut self, text: &str) {
+        match self {
+            Self::Text(builder) => builder.append_value(text),
+            other => other.push(&text.into()),
+        }
+    }
+
+    /// The array so far. The builder starts anew.
+    pub fn finish(&mut self) -> ArrayRef {
+        match self {
+            Self::Null(len) => Arc::new(NullArray::new(std::mem::take(len))),
+            Self::Bool(builder) => Arc::new(builder.finish()),
+            Self::Int(builder) => Arc::new(builder.finish()),
+            Self::Unsigned(builder) => Arc::new(builder.finish()),
+            Self::Float(builder) => Arc::new(builder.finish()),
+            Self::Text(builder) => Arc::new(builder.finish()),
+            Self::Exact(Exact::Decimal { .. }, data_type, units) => {
+                Arc::new(Decimal128Array::from_iter(units.drain(..)).with_data_type(data_type.clone()))
+            }
+            Self::Exact(_, data_type, units) => {
+                temporal(units.drain(..).map(|units| units.map(|units| units as i64)).collect(), data_type)
+            }
+            Self::List { field, items, ends, nulls } => {
+                let offsets = OffsetBuffer::new(std::mem::replace(ends, vec![0]).into());
+                Arc::new(LargeListArray::new(field.clone(), offsets, items.finish(), nulls.finish()))
+            }
+        }
+    }
+}
+
+fn temporal(counts: Int64Array, data_type: &DataType) -> ArrayRef {
+    if *data_type == DataType::Date32 {
+        return Arc::new(counts.unary::<_, Date32Type>(|days| days as i32));
+    }
+    let data = counts.into_data().into_builder().data_type(data_type.clone()).build();
+    make_array(data.expect("the other temporal types are 64-bit counts"))
+}
+
+/// The column `t`, from nanoseconds, in a type that [`TimeKind`](super::kind::TimeKind) has chosen.
+pub(super) fn times(mut nanos: Vec<i64>, data_type: &DataType, zone: &TimeZone) -> ArrayRef {
+    if let DataType::Timestamp(unit, _) = data_type {
+        if *unit == TimeUnit::Microsecond {
+            nanos.iter_mut().for_each(|time| *time /= 1000);
+        }
+        return temporal(nanos.into(), data_type);
+    }
+    let (mut builder, mut clock, mut text) = (Builder::new(data_type), Rfc3339::new(zone), Vec::new());
+    for time in nanos.into_iter().map(Time) {
+        if *data_type == DataType::Float64 {
+            builder.push(&time.to_value());
+        } else {
+            text.clear();
+            clock.write(time, &mut text);
+            builder.push_text(&String::from_utf8_lossy(&text));
+        }
+    }
+    builder.finish()
+}
