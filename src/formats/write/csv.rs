@@ -130,8 +130,8 @@ fn keep(old: impl Read, dialect: &Dialect, output: &mut Output) -> io::Result<Ve
         if names.is_empty() {
             names.extend(row.unescaped_iter().map(|name| Text::new(String::from_utf8_lossy(&name).trim())));
         }
-        if row.len() != names.len() {
-            return Err(io::Error::other("its rows do not fit its header, so it cannot be added to"));
+        if row.len() != names.len() || matches!(&names[..], [name] if name.contains([',', ';', '\t', '|'])) {
+            return Err(io::Error::other("it cannot be added to: it has another delimiter, or rows of other lengths"));
         }
         output.write_all(row.as_slice())?;
         output.write_all(b"\n")?;
