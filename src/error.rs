@@ -110,6 +110,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn without_datapoint(mut self) -> Self {
+        self.0.datapoint = None;
+        self
+    }
+
     /// What is at fault.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

@@ -2,11 +2,15 @@
 
 #![warn(missing_docs)]
 
+mod builtins;
+
 #[cfg(feature = "cli")]
 pub mod cli;
+mod compile;
 pub mod data;
 #[cfg(feature = "cli")]
 pub mod display;
+mod engine;
 mod error;
 pub mod formats;
 mod limits;
@@ -16,6 +20,9 @@ pub mod syntax;
 mod testing;
 
 pub use data::{Datapoint, Time, Value};
+pub use engine::{
+    Argument, ArgumentKind, Arguments, Batches, Example, Input, Interrupt, Next, Options, Properties, Registry, Schema, Script, Stream, Transform, TransformInstance, TransformIterator, Variables,
+};
 pub use error::{Error, ErrorKind, Result, Source, Span};
 pub use limits::Limits;
 pub use testing::*;

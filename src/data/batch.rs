@@ -1,10 +1,10 @@
 //! Datapoints, one at a time and in batches.
 
-use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use super::{Keys, Object, Size, Time, Value};
+use super::{Keys, Object, Size, Time, Types, Value};
 
 /// How many rows a batch should have: enough to spread the cost of a call, and few enough to stay in the cache.
 pub(crate) const BATCH_ROWS: usize = 1024;
@@ -93,12 +93,15 @@ impl Column {
         }
     }
 
-    /// The values of the first `len` rows, for indexing. Records are built into objects.
+    /// The values of the first `len` rows, for indexing. Records are built into objects at the first use.
+    #[inline]
     pub fn view(&self, len: usize) -> View<'_> {
         match self {
-            Self::Values(values) => View { values: Cow::Borrowed(&values[..len]), mask: usize::MAX },
-            Self::Same(value) => View { values: Cow::Borrowed(std::slice::from_ref(value)), mask: 0 },
-            Self::Records(_) => View { values: Cow::Owned(self.clone().into_values(len)), mask: usize::MAX },
+            Self::Values(values) => View { values: &values[..len], mask: usize::MAX, records: None },
+            Self::Same(value) => View::same(value),
+            Self::Records(records) => {
+                View { values: &[], mask: usize::MAX, records: Some(Box::new((records, len, OnceCell::new()))) }
+            }
         }
     }
 
@@ -131,6 +134,25 @@ impl Column {
             Self::Records(records) => {
                 Self::records(records.keys.clone(), records.columns.iter().map(|column| column.reshape(pick)).collect())
             }
+        }
+    }
+
+    /// This column, fit to be a field of records. Records nest only so far, or a script could double them at no cost.
+    pub(crate) fn nested(&self, len: usize) -> Self {
+        match self {
+            Self::Records(records) if records.columns.iter().any(|column| matches!(column, Self::Records(_))) => {
+                self.clone().into_values(len).into()
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The types among the first `len` rows.
+    pub(crate) fn kinds(&self, len: usize) -> Types {
+        match self {
+            Self::Values(values) => values[..len].iter().fold(Types::NONE, |kinds, value| kinds | value.kind()),
+            Self::Same(value) => value.kind(),
+            Self::Records(_) => Types::OBJECT,
         }
     }
 
@@ -181,9 +203,38 @@ impl From<Vec<Value>> for Column {
 
 /// A column's values, by row.
 pub struct View<'a> {
-    values: Cow<'a, [Value]>,
+    /// Empty for records, so that one bounds check also tells them apart.
+    values: &'a [Value],
     /// 0 where all rows share one value, which saves loops a branch.
     mask: usize,
+    records: Option<Box<Unbuilt<'a>>>,
+}
+
+/// Records, how many they are, and their objects once someone has asked.
+type Unbuilt<'a> = (&'a Records, usize, OnceCell<Vec<Value>>);
+
+impl<'a> View<'a> {
+    /// One value for all rows.
+    #[inline]
+    pub fn same(value: &'a Value) -> Self {
+        Self { values: std::slice::from_ref(value), mask: 0, records: None }
+    }
+
+    /// A copy of one row's value. Of records, only that row is built.
+    #[inline]
+    pub fn cloned(&self, row: usize) -> Value {
+        self.values.get(row & self.mask).map_or_else(|| self.unbuilt().0.object(row), Value::clone)
+    }
+
+    #[cold]
+    fn built(&self, row: usize) -> &Value {
+        let (records, len, objects) = self.unbuilt();
+        &objects.get_or_init(|| (0..*len).map(|row| records.object(row)).collect())[row]
+    }
+
+    fn unbuilt(&self) -> &Unbuilt<'a> {
+        self.records.as_ref().expect("the row is in the column")
+    }
 }
 
 impl Index<usize> for View<'_> {
@@ -191,7 +242,7 @@ impl Index<usize> for View<'_> {
 
     #[inline]
     fn index(&self, row: usize) -> &Value {
-        &self.values[row & self.mask]
+        self.values.get(row & self.mask).unwrap_or_else(|| self.built(row))
     }
 }
 

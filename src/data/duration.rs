@@ -29,6 +29,9 @@ impl Duration {
     /// The nanoseconds in a day, where nothing is being cut.
     pub const DAY: i64 = 86_400 * Time::SECOND;
 
+    /// One second.
+    pub const SECOND: Self = Self::Exact(Time::SECOND, Unit::Clock);
+
     /// Every suffix, with one of what it stands for.
     pub const UNITS: [(&str, Self); 8] = [
         ("y", Self::Months(12)),
@@ -37,7 +40,7 @@ impl Duration {
         ("d", Self::Exact(Self::DAY, Unit::Day)),
         ("h", Self::Exact(3600 * Time::SECOND, Unit::Clock)),
         ("m", Self::Exact(60 * Time::SECOND, Unit::Clock)),
-        ("s", Self::Exact(Time::SECOND, Unit::Clock)),
+        ("s", Self::SECOND),
         ("ms", Self::Exact(Time::SECOND / 1000, Unit::Clock)),
     ];
 

@@ -37,6 +37,9 @@ impl Fields {
     /// Adds what `other` needs.
     pub fn add(&mut self, other: &Fields) {
         self.whole |= other.whole;
+        if self.named.is_empty() {
+            return self.named.clone_from(&other.named);
+        }
         for (name, fields) in &other.named {
             self.entry(std::slice::from_ref(name)).add(fields);
         }

@@ -1,0 +1,161 @@
+//! Arithmetic, comparisons and logic.
+
+use std::cmp::Ordering;
+
+use super::{Compiled, Compiler, Place};
+use crate::data::{Column, Duration, Number, Types, Value};
+use crate::engine::{self, Body, Chain, Constant, Facts, Link, Partial, Row, Scope, Stamps, Usage, scalar};
+use crate::syntax::{Expr, Operator};
+use crate::{Result, Span};
+
+impl Compiler<'_> {
+    pub(super) fn operation(&mut self, first: &Expr, rest: &[(Operator, Expr)], place: &Place) -> Result<Compiled> {
+        let mut left = self.value(first, place)?;
+        for (operator, operand) in rest {
+            let span = first.span.to(&operand.span);
+            let span = place.shown(&span);
+            let right = self.value(operand, place)?;
+            left = self.binary(*operator, left, right, span).map_err(|error| error.with_span(span))?;
+        }
+        Ok(left)
+    }
+
+    pub(super) fn not(&mut self, operand: &Expr, span: &Span, place: &Place) -> Result<Compiled> {
+        let operand = self.value(operand, place)?;
+        self.combine(scalar(|row| Ok(!row.arg(0).to_bool()?)), Facts::giving(Types::BOOLEAN), vec![operand], span)
+    }
+
+    pub(super) fn negate(&mut self, operand: &Expr, span: &Span, place: &Place) -> Result<Compiled> {
+        let negate = |row: &mut Row| match row.arg(0).plain() {
+            Value::Bool(truth) => Ok(Value::Bool(!truth)),
+            other => Ok(other.to_number()?.map(|number| -number).into()),
+        };
+        match self.value(operand, place)? {
+            Compiled::Constant(Constant::Duration(duration)) => duration.scaled(Number::Int(-1)).map(Compiled::from),
+            operand => self.combine(scalar(negate), Facts::giving(NUMBER | Types::BOOLEAN), vec![operand], span),
+        }
+    }
+
+    fn binary(&mut self, operator: Operator, left: Compiled, right: Compiled, span: &Span) -> Result<Compiled> {
+        if let (Compiled::Constant(left), Compiled::Constant(right)) = (&left, &right)
+            && let Some(duration) = duration(operator, left, right)
+        {
+            return duration.map(Compiled::from);
+        }
+        let logical = matches!(operator, Operator::And | Operator::Or);
+        match right {
+            Compiled::Chain(right) if logical && right.facts().stateless => {
+                Ok(Compiled::Chain(lazily(operator == Operator::Or, left.into_chain(span)?, right, span)))
+            }
+            right => {
+                let (body, gives) = eagerly(operator);
+                self.combine(body, Facts::giving(gives), vec![left, right], span)
+            }
+        }
+    }
+
+    /// A stateless body with these value arguments. It is worked out now if they are all constants.
+    pub(super) fn combine(&mut self, body: Body, facts: Facts, args: Vec<Compiled>, span: &Span) -> Result<Compiled> {
+        let constant = args.iter().all(|arg| matches!(arg, Compiled::Constant(_)));
+        if !constant {
+            self.count_stage(span)?;
+        }
+        let args = args.into_iter().map(|arg| arg.into_chain(span)).collect::<Result<_>>()?;
+        let mut chain = Link::new(body, args, facts, Usage::nothing(), span.clone()).into();
+        Ok(if constant { Compiled::Constant(Constant::Value(self.evaluate(&mut chain)?)) } else { Compiled::Chain(chain) })
+    }
+}
+
+const NUMBER: Types = Types::NUMBER.or_null();
+
+impl From<Duration> for Compiled {
+    fn from(duration: Duration) -> Self {
+        Self::Constant(Constant::Duration(duration))
+    }
+}
+
+/// The result, where arithmetic on these constants gives a duration.
+fn duration(operator: Operator, left: &Constant, right: &Constant) -> Option<Result<Duration>> {
+    use Constant::Duration as Of;
+    let spelled = |other: &Constant| other.to_duration().ok().filter(|_| other.number().is_none());
+    Some(match (operator, left, right) {
+        (Operator::Add, Of(a), b) | (Operator::Add, b, Of(a)) => a.plus(spelled(b)?),
+        (Operator::Subtract, Of(a), b) => spelled(b)?.scaled(Number::Int(-1)).and_then(|b| a.plus(b)),
+        (Operator::Multiply, Of(a), b) | (Operator::Multiply, b, Of(a)) => a.scaled(b.number()?),
+        (Operator::Divide, Of(a), b) => a.scaled(Number::Float(1.0 / b.number().map(Number::to_f64).filter(|b| *b != 0.0)?)),
+        _ => return None,
+    })
+}
+
+fn eagerly(operator: Operator) -> (Body, Types) {
+    fn arithmetic(apply: impl Fn(Number, Number) -> Number + Clone + Send + 'static) -> (Body, Types) {
+        (scalar(move |row| Ok(row.arg(0).numbers(row.arg(1))?.map(|(a, b)| apply(a, b)))), NUMBER)
+    }
+    fn ordering(holds: impl Fn(Ordering) -> bool + Clone + Send + 'static) -> (Body, Types) {
+        (scalar(move |row| Ok(row.arg(0).compare(row.arg(1))?.map(&holds))), Types::BOOLEAN.or_null())
+    }
+    match operator {
+        Operator::Or => (scalar(|row| Ok(row.arg(0).to_bool()? | row.arg(1).to_bool()?)), Types::BOOLEAN),
+        Operator::And => (scalar(|row| Ok(row.arg(0).to_bool()? & row.arg(1).to_bool()?)), Types::BOOLEAN),
+        Operator::Equal => (scalar(|row| Ok(row.arg(0).equals(row.arg(1)))), Types::BOOLEAN),
+        Operator::NotEqual => (scalar(|row| Ok(!row.arg(0).equals(row.arg(1)))), Types::BOOLEAN),
+        Operator::Less => ordering(Ordering::is_lt),
+        Operator::LessOrEqual => ordering(Ordering::is_le),
+        Operator::Greater => ordering(Ordering::is_gt),
+        Operator::GreaterOrEqual => ordering(Ordering::is_ge),
+        Operator::Add => (scalar(add), NUMBER | Types::STRING),
+        Operator::Subtract => arithmetic(|a, b| a - b),
+        Operator::Multiply => arithmetic(|a, b| a * b),
+        Operator::Divide => arithmetic(|a, b| Number::Float(a.to_f64() / b.to_f64())),
+        Operator::Remainder => arithmetic(|a, b| a % b),
+        Operator::Power => arithmetic(Number::pow),
+    }
+}
+
+#[inline]
+fn add(row: &mut Row) -> Result<Value> {
+    match (row.arg(0), row.arg(1)) {
+        (Value::Text(a), Value::Text(b)) => {
+            row.limits().check_bytes(a.len() + b.len())?;
+            Ok([a.as_str(), b].concat().into())
+        }
+        (a, b) => Ok(a.numbers(b)?.map(|(a, b)| a + b).into()),
+    }
+}
+
+/// `and` or `or` with a stateless right side, which runs only on the rows that the left side does not decide.
+fn lazily(decisive: bool, left: Chain, right: Chain, span: &Span) -> Chain {
+    let mut facts = Facts::giving(Types::BOOLEAN);
+    facts.add_argument(&right.facts());
+    let usage = Usage::reading(right.usage().fields());
+    Link::new(Body::operator(Lazy { decisive, right }), vec![left], facts, usage, span.clone()).into()
+}
+
+struct Lazy {
+    /// The left side's value that makes the right one needless.
+    decisive: bool,
+    right: Chain,
+}
+
+impl engine::Operator for Lazy {
+    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
+        let (mut sides, failure) = engine::partition(stamps, &args[0]);
+        let open = std::mem::take(&mut sides[usize::from(!self.decisive)]);
+        let len = open.len() + sides[usize::from(self.decisive)].len();
+        let (right, _) = self.right.all_of(scope, stamps, input, &open);
+        let mut values = vec![Value::Bool(self.decisive); len];
+        let answers = right.data.view(right.len);
+        for (answer, &row) in open.iter().enumerate().take(right.len) {
+            match answers[answer].to_bool() {
+                Ok(truth) => values[row as usize] = Value::Bool(truth),
+                Err(error) => return Partial { data: values.into(), len: row as usize, failure: Some(stamps[row as usize].fail(error)) },
+            }
+        }
+        let len = open.get(right.len).map_or(len, |&row| row as usize);
+        Partial { data: values.into(), len, failure: right.failure.or(failure) }
+    }
+
+    fn copy(&self) -> Result<Box<dyn engine::Operator>> {
+        Ok(Box::new(Self { decisive: self.decisive, right: self.right.copy()? }))
+    }
+}

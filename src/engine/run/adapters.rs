@@ -1,0 +1,204 @@
+//! Operators from functions of one row. The function is written once; the loop over a batch is made here.
+
+use smallvec::SmallVec;
+
+use super::{Body, Operator, Partial, PerLane, Scope, Stamps};
+use crate::data::{Column, Lane, Stamp, Time, Value, View};
+use crate::{Limits, Result};
+
+/// A datapoint, with the values of the transform's value arguments.
+pub(crate) struct Row<'a> {
+    /// Its time. A transform that declares `moves_time` may set it.
+    pub time: Time,
+    pub(super) lane: Lane,
+    pub(super) cause: u32,
+    index: usize,
+    input: &'a View<'a>,
+    args: &'a [View<'a>],
+    pub(super) scope: &'a Scope<'a>,
+}
+
+impl<'a> Row<'a> {
+    #[inline]
+    pub fn new(scope: &'a Scope, stamp: &Stamp, index: usize, input: &'a View, args: &'a [View]) -> Self {
+        Self { time: stamp.time, lane: stamp.lane, cause: stamp.cause, index, input, args, scope }
+    }
+
+    /// Its data.
+    #[inline]
+    pub fn data(&self) -> &'a Value {
+        &self.input[self.index]
+    }
+
+    /// A copy of its data, which is cheaper than [`Row::data`] for a transform that keeps only a few rows.
+    #[inline]
+    pub fn data_cloned(&self) -> Value {
+        self.input.cloned(self.index)
+    }
+
+    /// The value of a value argument. Constants and pipes are not counted.
+    #[inline]
+    pub fn arg(&self, position: usize) -> &'a Value {
+        &self.args[position][self.index]
+    }
+
+    /// [`Row::data_cloned`] for an argument.
+    #[inline]
+    pub fn arg_cloned(&self, position: usize) -> Value {
+        self.args[position].cloned(self.index)
+    }
+
+    /// The values of all value arguments.
+    pub fn args(&self) -> impl Iterator<Item = &'a Value> + use<'a> {
+        let index = self.index;
+        self.args.iter().map(move |arg| &arg[index])
+    }
+
+    pub fn limits(&self) -> &'a Limits {
+        self.scope.limits
+    }
+
+    /// The key of the enclosing `by`, `map` or `imap`.
+    pub fn key(&self) -> &'a Value {
+        self.scope.nesting.key(self.lane)
+    }
+
+    /// The previous result of the enclosing `scan`.
+    #[inline]
+    pub fn acc(&self) -> &'a Value {
+        self.scope.acc
+    }
+}
+
+#[inline]
+pub(crate) fn views(args: &[Column], len: usize) -> SmallVec<[View<'_>; 2]> {
+    args.iter().map(|arg| arg.view(len)).collect()
+}
+
+/// [`Operator::all`], from the answer for each row.
+#[inline]
+pub(crate) fn each_row(
+    scope: Scope,
+    stamps: &mut Stamps,
+    input: &Column,
+    args: &[Column],
+    mut answer: impl FnMut(&mut Row) -> Result<Value>,
+) -> Partial {
+    let len = stamps.len();
+    let (input, args) = (input.view(len), views(args, len));
+    let args = &args[..];
+    let mut values = Vec::with_capacity(len);
+    for index in 0..len {
+        let stamp = stamps[index];
+        let mut row = Row::new(&scope, &stamp, index, &input, args);
+        match answer(&mut row) {
+            Ok(value) => values.push(value),
+            Err(error) => return Partial::of(values, Some(stamp.fail(error))),
+        }
+        if row.time != stamp.time {
+            stamps.to_mut()[index].time = row.time;
+        }
+    }
+    Partial::of(values, None)
+}
+
+/// An operator that is a function of one row.
+pub(super) trait RowWise: Clone + Send + 'static {
+    fn answer(&mut self, row: &mut Row) -> Result<Value>;
+
+    fn forget(&mut self, _lanes: &[Lane]) {}
+
+    fn as_summary(&self) -> Option<Box<dyn super::Stage>> {
+        None
+    }
+
+    fn as_sliding(&self) -> Option<Box<dyn Operator>> {
+        None
+    }
+}
+
+impl<T: RowWise> Operator for T {
+    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
+        each_row(scope, stamps, input, args, |row| self.answer(row))
+    }
+
+    fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value, args: &[Value]) -> Result<Value> {
+        let input = View::same(input);
+        let mut answer = |args: &[View]| {
+            let mut row = Row::new(&scope, stamp, 0, &input, args);
+            let value = self.answer(&mut row);
+            stamp.time = row.time;
+            value
+        };
+        match args {
+            [] => answer(&[]),
+            [a] => answer(&[View::same(a)]),
+            [a, b] => answer(&[View::same(a), View::same(b)]),
+            _ => answer(&args.iter().map(View::same).collect::<Vec<_>>()),
+        }
+    }
+
+    fn reset(&mut self, lanes: &[Lane]) {
+        self.forget(lanes);
+    }
+
+    fn copy(&self) -> Result<Box<dyn Operator>> {
+        Ok(Box::new(self.clone()))
+    }
+
+    fn summary(&self) -> Result<Option<Box<dyn super::Stage>>> {
+        Ok(self.as_summary())
+    }
+
+    fn sliding(&self) -> Option<Box<dyn Operator>> {
+        self.as_sliding()
+    }
+}
+
+/// A transform whose answer depends on the row alone. The function may keep a cache or a buffer.
+pub(crate) fn scalar<V, F>(answer: F) -> Body
+where
+    V: Into<Value>,
+    F: FnMut(&mut Row) -> Result<V> + Clone + Send + 'static,
+{
+    #[derive(Clone)]
+    struct Scalar<F>(F);
+
+    impl<V: Into<Value>, F: FnMut(&mut Row) -> Result<V> + Clone + Send + 'static> RowWise for Scalar<F> {
+        #[inline]
+        fn answer(&mut self, row: &mut Row) -> Result<Value> {
+            self.0(row).map(Into::into)
+        }
+    }
+
+    Body::operator(Scalar(answer))
+}
+
+/// A transform that carries a state from row to row, starting at `initial` in each stream.
+pub(crate) fn running<S, V, F>(initial: S, step: F) -> Body
+where
+    S: Clone + Send + 'static,
+    V: Into<Value>,
+    F: Fn(&mut S, &mut Row) -> Result<V> + Clone + Send + 'static,
+{
+    #[derive(Clone)]
+    struct Running<S, F>(PerLane<S>, F);
+
+    impl<S, V, F> RowWise for Running<S, F>
+    where
+        S: Clone + Send + 'static,
+        V: Into<Value>,
+        F: Fn(&mut S, &mut Row) -> Result<V> + Clone + Send + 'static,
+    {
+        #[inline]
+        fn answer(&mut self, row: &mut Row) -> Result<Value> {
+            self.1(self.0.get(row.lane), row).map(Into::into)
+        }
+
+        fn forget(&mut self, lanes: &[Lane]) {
+            self.0.reset(lanes);
+        }
+    }
+
+    Body::operator(Running(PerLane::new(initial), step))
+}

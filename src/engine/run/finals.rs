@@ -1,0 +1,181 @@
+//! Chains of which only the last output is used, rewritten so that the others are never built.
+
+use super::*;
+use crate::data::{Batch, Column, Lane, Stamp, Value};
+use crate::engine::{Facts, Usage};
+use crate::{Result, Span};
+
+impl Chain {
+    /// A chain that gives only this one's last output, when its stream ends. `span` is what asked for that.
+    pub fn last_only(self, span: &Span) -> Result<Self> {
+        let mut links = self.into_links();
+        // What merely reworks a statistic, such as `round`, can wait for it.
+        let waits = |link: &&mut Link| link.is_direct() && link.facts.stateless && !link.facts.strict;
+        let summarised = match links.iter_mut().rev().find(|link| !waits(link)) {
+            Some(link) => deeper(|| link.summarise())?,
+            None => false,
+        };
+        if links.iter().any(|link| link.facts.stops) {
+            let chain = Self::new(links);
+            let (facts, usage) = (Facts { stops: false, ..chain.facts() }, chain.usage());
+            links = vec![Link::new(Body::stage(chain), Vec::new(), facts, usage, span.clone()), keep_last(span)];
+        } else if !summarised {
+            links.push(keep_last(span));
+        }
+        Ok(Self::new(links))
+    }
+}
+
+impl Link {
+    fn summarise(&mut self) -> Result<bool> {
+        let Body::Operator(operator) = &self.body else { return Ok(false) };
+        if let Some(summary) = operator.summary()? {
+            self.body = Body::Stage(summary);
+            self.facts.bulky = self.args.iter().any(|arg| arg.facts().bulky);
+        } else if self.pure && !self.facts.strict {
+            let input = if self.reads_input { Chain::default() } else { Link::constant(Value::Null, self.span.clone()).into() };
+            let parts = [input].into_iter().chain(self.args.drain(..)).map(|part| part.last_only(&self.span));
+            let parts = parts.collect::<Result<Vec<_>>>()?;
+            self.facts.bulky = parts.iter().any(|part| part.facts().bulky);
+            self.body = Body::stage(OfLast { operator: operator.copy()?, parts });
+            self.zip = None;
+        } else {
+            return Ok(false);
+        }
+        self.facts.one_to_one = false;
+        Ok(true)
+    }
+}
+
+/// The link that gives only the last row: `if last`.
+fn keep_last(span: &Span) -> Link {
+    let facts = Facts { one_to_one: false, stateless: false, memory: "one datapoint", ..Facts::PLAIN };
+    Link::new(Body::stage(KeepLast::default()), Vec::new(), facts, Usage::passes(), span.clone())
+}
+
+#[derive(Clone, Default)]
+struct KeepLast(PerLane<Option<(Stamp, Value)>>);
+
+impl Stage for KeepLast {
+    fn push(&mut self, _: Scope, batch: Batch, _: &[Column], _: Sink) -> Flow {
+        let mut end = 0;
+        for run in batch.stamps.chunk_by(|a, b| a.lane == b.lane) {
+            end += run.len();
+            *self.0.get(run[0].lane) = Some((batch.stamps[end - 1], batch.data.get(end - 1)));
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {
+        let mut last = ends.iter().filter_map(|end| Some((end, self.0.get(end.lane).take()?)));
+        Emitter::run(out, |emitter| {
+            last.try_for_each(|(end, (stamp, value))| emitter.push(end.stamp(stamp.time, stamp.origin), value))
+        })
+    }
+
+    fn reset(&mut self, lanes: &[Lane]) {
+        self.0.reset(lanes);
+    }
+
+    fn copy(&self) -> Result<Box<dyn Stage>> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+/// A stateless operator, such as an object or a subtraction, run once on the last values of its input and arguments.
+struct OfLast {
+    operator: Box<dyn Operator>,
+    /// The input, then the arguments.
+    parts: Vec<Chain>,
+}
+
+impl Stage for OfLast {
+    fn push(&mut self, scope: Scope, batch: Batch, _: &[Column], out: Sink) -> Flow {
+        let failure = self.parts.iter_mut().fold(None, |earliest, part| {
+            let rows = Batch { stamps: numbered(&batch.stamps), data: batch.data.clone() };
+            Failure::earliest(earliest, failure_of(part.push(scope, rows, out)))
+        });
+        raise(failure.map(|failure| failure.among(&batch.stamps)))
+    }
+
+    fn finish(&mut self, scope: Scope, ends: &[End], out: Sink) -> Flow {
+        let (mut rows, mut failure) = gather(|out| self.parts[0].finish(scope, ends, out));
+        let finish = |part: &mut Chain| {
+            let (last, failed) = gather(|out| part.finish(scope, ends, out));
+            rows.stamps.truncate(last.len());
+            failure = Failure::earliest(failure.take(), failed);
+            last.data
+        };
+        let args: Vec<_> = self.parts[1..].iter_mut().map(finish).collect();
+        let mut stamps = Stamps::Owned(rows.stamps);
+        let answers = self.operator.all(scope, &mut stamps, &rows.data, &args).or(failure);
+        truncate(&mut stamps, answers.len);
+        out(Batch { stamps: stamps.into_owned(), data: answers.data })?;
+        raise(answers.failure)
+    }
+
+    fn reset(&mut self, lanes: &[Lane]) {
+        self.parts.iter_mut().for_each(|part| part.reset(lanes));
+    }
+
+    fn copy(&self) -> Result<Box<dyn Stage>> {
+        let parts = self.parts.iter().map(Chain::copy).collect::<Result<_>>()?;
+        Ok(Box::new(Self { operator: self.operator.copy()?, parts }))
+    }
+}
+
+/// All outputs of a run, as one batch.
+pub(crate) fn gather(run: impl FnOnce(Sink) -> Flow) -> (Batch, Option<Failure>) {
+    let mut batches = Vec::new();
+    let flow = run(&mut |batch| {
+        batches.push(batch);
+        Ok(())
+    });
+    let batch = match <[Batch; 1]>::try_from(batches) {
+        Ok([batch]) => batch,
+        Err(batches) => batches.into_iter().flat_map(Batch::into_rows).collect(),
+    };
+    (batch, failure_of(flow))
+}
+
+/// A pipe argument of which each lane's last output is wanted.
+pub(crate) struct Finals(Chain);
+
+impl Finals {
+    pub fn new(pipe: Chain, span: &Span) -> Result<Self> {
+        pipe.last_only(span).map(Self)
+    }
+
+    pub fn is_bulky(&self) -> bool {
+        self.0.facts().bulky
+    }
+
+    pub fn copy(&self) -> Result<Self> {
+        self.0.copy().map(Self)
+    }
+
+    pub fn reset(&mut self, lanes: &[Lane]) {
+        self.0.reset(lanes);
+    }
+
+    pub fn push(&mut self, scope: Scope, batch: Batch) -> Option<Failure> {
+        failure_of(self.0.push(scope, batch, &mut |_| Ok(())))
+    }
+
+    /// Ends and forgets these lanes. The cause of each output, and of a failure, is its lane's position among them.
+    pub fn close(&mut self, scope: Scope, lanes: &[Lane]) -> (Batch, Option<Failure>) {
+        let ends: Vec<_> = lanes.iter().zip(0..).map(|(&lane, cause)| End { lane, cause }).collect();
+        let outputs = gather(|out| self.0.finish(scope, &ends, out));
+        self.0.reset(lanes);
+        outputs
+    }
+
+    /// [`Finals::close`], with a place for each lane before the one that failed.
+    pub fn close_each(&mut self, scope: Scope, lanes: &[Lane]) -> (Vec<Option<Value>>, Option<Failure>) {
+        let (outputs, failure) = self.close(scope, lanes);
+        let mut each = vec![None; lanes.len()];
+        outputs.into_rows().for_each(|(stamp, value)| each[stamp.cause as usize] = Some(value));
+        each.truncate(failure.as_ref().map_or(lanes.len(), |failure| failure.cause as usize));
+        (each, failure)
+    }
+}

@@ -1,0 +1,116 @@
+//! Statistics: one piece of code for running results, and for a window's last result.
+
+use super::adapters::RowWise;
+use super::{Body, Emitter, End, Flow, Operator, PerLane, Row, Scope, Sink, Stage, views};
+use crate::Result;
+use crate::data::{Batch, Column, Lane, Origin, Time, Value};
+
+/// Something known of all rows so far. Its result is only asked for where it is used.
+pub(crate) trait Statistic: Clone + Send + 'static {
+    fn update(&mut self, row: &Row) -> Result<()>;
+
+    fn result(&mut self) -> Value;
+
+    /// The result, where no other has been or will be asked for.
+    fn only_result(&mut self) -> Value {
+        self.result()
+    }
+
+    /// The result's time, where that is not the latest row's.
+    #[inline]
+    fn time(&self) -> Option<Time> {
+        None
+    }
+}
+
+/// A transform that gives a statistic so far, for each row.
+pub(crate) fn statistic<S: Statistic>(empty: S) -> Body {
+    Body::operator(SoFar { states: PerLane::new(empty), sliding: None })
+}
+
+/// A transform that gives a statistic once, at the end of the stream.
+pub(crate) fn summary<S: Statistic>(empty: S) -> Body {
+    Body::stage(Summary::new(empty))
+}
+
+/// Makes the operator that keeps a statistic over a rolling window.
+type MakeSliding<S> = fn(&S) -> Box<dyn Operator>;
+
+#[derive(Clone)]
+pub(super) struct SoFar<S> {
+    pub states: PerLane<S>,
+    pub sliding: Option<MakeSliding<S>>,
+}
+
+impl<S: Statistic> RowWise for SoFar<S> {
+    #[inline]
+    fn answer(&mut self, row: &mut Row) -> Result<Value> {
+        let state = self.states.get(row.lane);
+        state.update(row)?;
+        row.time = state.time().unwrap_or(row.time);
+        Ok(state.result())
+    }
+
+    fn forget(&mut self, lanes: &[Lane]) {
+        self.states.reset(lanes);
+    }
+
+    fn as_summary(&self) -> Option<Box<dyn Stage>> {
+        Some(Box::new(Summary::new(self.states.fresh().clone())))
+    }
+
+    fn as_sliding(&self) -> Option<Box<dyn Operator>> {
+        self.sliding.map(|make| make(self.states.fresh()))
+    }
+}
+
+#[derive(Clone)]
+struct Summary<S>(PerLane<Tally<S>>);
+
+#[derive(Clone)]
+struct Tally<S> {
+    state: S,
+    latest: Option<(Time, Origin)>,
+}
+
+impl<S: Statistic> Summary<S> {
+    fn new(state: S) -> Self {
+        Self(PerLane::new(Tally { state, latest: None }))
+    }
+}
+
+impl<S: Statistic> Stage for Summary<S> {
+    fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
+        let (input, args) = (batch.data.view(batch.len()), views(args, batch.len()));
+        let (stamps, args) = (&batch.stamps[..], &args[..]);
+        let mut index = 0;
+        while let Some(first) = stamps.get(index) {
+            let tally = self.0.get(first.lane);
+            while let Some(stamp) = stamps.get(index).filter(|stamp| stamp.lane == first.lane) {
+                tally.state.update(&Row::new(&scope, stamp, index, &input, args)).map_err(|error| stamp.fail(error))?;
+                index += 1;
+            }
+            tally.latest = Some((stamps[index - 1].time, stamps[index - 1].origin));
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {
+        Emitter::run(out, |emitter| {
+            for end in ends {
+                if let Tally { state, latest: Some((time, origin)) } = self.0.get(end.lane) {
+                    emitter.push(end.stamp(state.time().unwrap_or(*time), *origin), state.only_result())?;
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn reset(&mut self, lanes: &[Lane]) {
+        self.0.reset(lanes);
+    }
+
+    fn copy(&self) -> Result<Box<dyn Stage>> {
+        Ok(Box::new(self.clone()))
+    }
+}

@@ -1,0 +1,279 @@
+//! The two kinds of step in a chain, and what passes between them.
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::{Nesting, Tick};
+use crate::data::{BATCH_ROWS, Batch, Column, Lane, Origin, Stamp, Time, Value};
+use crate::{Error, ErrorKind, Limits, Result};
+
+/// What a transform does, once its constant and pipe arguments are known.
+pub(crate) enum Body {
+    Operator(Box<dyn Operator>),
+    Stage(Box<dyn Stage>),
+}
+
+impl Body {
+    pub fn operator(operator: impl Operator + 'static) -> Self {
+        Self::Operator(Box::new(operator))
+    }
+
+    pub fn stage(stage: impl Stage + 'static) -> Self {
+        Self::Stage(Box::new(stage))
+    }
+
+    pub fn copy(&self) -> Result<Self> {
+        match self {
+            Self::Operator(operator) => operator.copy().map(Self::Operator),
+            Self::Stage(stage) => stage.copy().map(Self::Stage),
+        }
+    }
+}
+
+/// A step that answers each row at once with one value. `args` holds the values of its value arguments.
+pub(crate) trait Operator: Send {
+    /// The answers for many rows. It may change their times, and nothing else of `stamps`.
+    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial;
+
+    /// The answer for one row, for `scan`, which cannot know a row before it has finished the last.
+    fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value, args: &[Value]) -> Result<Value> {
+        let args: Vec<_> = args.iter().cloned().map(Column::Same).collect();
+        let mut stamps = Stamps::Owned(vec![*stamp]);
+        let answer = self.all(scope, &mut stamps, &Column::Same(input.clone()), &args);
+        answer.failure.map_or(Ok(()), |failure| Err(failure.error))?;
+        *stamp = stamps[0];
+        Ok(answer.data.get(0))
+    }
+
+    /// Forgets these lanes.
+    fn reset(&mut self, _lanes: &[Lane]) {}
+
+    fn copy(&self) -> Result<Box<dyn Operator>>;
+
+    /// A stage that gives only each lane's last answer, without working out the others.
+    fn summary(&self) -> Result<Option<Box<dyn Stage>>> {
+        Ok(None)
+    }
+
+    /// An operator that answers for the rolling window in [`Scope::ticks`] instead of for all rows so far.
+    fn sliding(&self) -> Option<Box<dyn Operator>> {
+        None
+    }
+}
+
+/// A step that gives any number of rows, whenever it knows them.
+pub(crate) trait Stage: Send {
+    fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], out: Sink) -> Flow;
+
+    /// Gives what is left of these lanes, in their order. `reset` follows.
+    fn finish(&mut self, _scope: Scope, _ends: &[End], _out: Sink) -> Flow {
+        Ok(())
+    }
+
+    /// Forgets these lanes.
+    fn reset(&mut self, _lanes: &[Lane]) {}
+
+    fn copy(&self) -> Result<Box<dyn Stage>>;
+}
+
+/// What the transforms around a step let it see.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope<'a> {
+    pub limits: &'a Limits,
+    pub nesting: &'a Nesting<'a>,
+    /// The previous result of the enclosing `scan`.
+    pub acc: &'a Value,
+    /// The enclosing `rolling`'s window at each row, by the row's cause.
+    pub ticks: &'a [Tick],
+    pub cancel: Option<&'a AtomicBool>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn top(limits: &'a Limits) -> Self {
+        Self { limits, nesting: &Nesting::Top, acc: &Value::Null, ticks: &[], cancel: None }
+    }
+
+    /// Fails at `stamp` if the caller has asked the run to stop.
+    pub fn unless_cancelled(self, stamp: Option<&Stamp>) -> Flow {
+        let cancelled = stamp.filter(|_| self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)));
+        raise(cancelled.map(|stamp| stamp.fail(Error::new(ErrorKind::Interrupted, "interrupted"))))
+    }
+
+    pub fn within(self, nesting: &'a Nesting<'a>) -> Self {
+        Self { nesting, ..self }
+    }
+}
+
+/// Stamps that are only copied if a step moves their times.
+pub(crate) type Stamps<'a> = Cow<'a, [Stamp]>;
+
+/// Where a stage sends its rows.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Batch) -> Flow;
+
+/// Whether a run goes on.
+pub(crate) type Flow = Result<(), Halt>;
+
+/// Why a run does not go on.
+pub(crate) enum Halt {
+    Failed(Failure),
+    /// This `take` wants no more of a lane. Its chain finishes the later stages.
+    Satisfied(End),
+    /// Whoever halted the run knows why; everyone else just returns.
+    Stop,
+}
+
+/// An error, and the cause of the row that met it.
+pub(crate) struct Failure {
+    pub cause: u32,
+    pub error: Error,
+}
+
+impl Failure {
+    /// The earlier of two failures, and the first of two that tie.
+    pub fn earliest(first: Option<Self>, second: Option<Self>) -> Option<Self> {
+        first.into_iter().chain(second).min_by_key(|failure| failure.cause)
+    }
+
+    /// Undoes [`numbered`] for a failure among those `stamps`.
+    pub fn among(self, stamps: &[Stamp]) -> Self {
+        Self { cause: stamps[self.cause as usize].cause, ..self }
+    }
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+/// Reports a failure, now that the rows before it have been delivered.
+pub(crate) fn raise(failure: Option<Failure>) -> Flow {
+    failure.map_or(Ok(()), |failure| Err(failure.into()))
+}
+
+/// The failure of a run whose sink never halts.
+pub(crate) fn failure_of(flow: Flow) -> Option<Failure> {
+    match flow {
+        Err(Halt::Failed(failure)) => Some(failure),
+        _ => None,
+    }
+}
+
+impl Stamp {
+    #[cold]
+    pub(crate) fn fail(&self, error: Error) -> Failure {
+        Failure { cause: self.cause, error: error.with_datapoint(self.time, self.origin) }
+    }
+}
+
+/// Copies of `stamps` whose causes are their positions, by which a transform can tell what led to each inner output.
+pub(crate) fn numbered(stamps: &[Stamp]) -> Vec<Stamp> {
+    stamps.iter().zip(0..).map(|(stamp, cause)| Stamp { cause, ..*stamp }).collect()
+}
+
+/// The end of one lane's stream. In a list of them, causes increase.
+#[derive(Clone, Copy)]
+pub(crate) struct End {
+    pub lane: Lane,
+    pub cause: u32,
+}
+
+impl End {
+    /// The stamp of a row that this end brings about.
+    pub fn stamp(self, time: Time, origin: Origin) -> Stamp {
+        Stamp { time, origin, lane: self.lane, cause: self.cause }
+    }
+}
+
+/// An operator's answers: for every row, or for the `len` rows before a failure.
+pub(crate) struct Partial {
+    pub data: Column,
+    pub len: usize,
+    pub failure: Option<Failure>,
+}
+
+impl Partial {
+    pub fn whole(data: Column, len: usize) -> Self {
+        Self { data, len, failure: None }
+    }
+
+    pub fn of(values: Vec<Value>, failure: Option<Failure>) -> Self {
+        Self { len: values.len(), data: values.into(), failure }
+    }
+
+    /// These answers were for the rows before `later`, which counts unless they failed first.
+    pub fn or(self, later: Option<Failure>) -> Self {
+        Self { failure: self.failure.or(later), ..self }
+    }
+}
+
+/// The rows where `condition` is false, and those where it is true, as far as it converts to a boolean.
+pub(crate) fn partition(stamps: &[Stamp], condition: &Column) -> ([Vec<u32>; 2], Option<Failure>) {
+    let condition = condition.view(stamps.len());
+    let [mut no, mut yes] = [vec![0; stamps.len()], vec![0; stamps.len()]];
+    let (mut noes, mut yeses, mut failure) = (0, 0, None);
+    for (row, stamp) in stamps.iter().enumerate() {
+        match condition[row].to_bool() {
+            // Both are written and one is kept, because a branch on the data would often be mispredicted.
+            Ok(truth) => {
+                (no[noes], yes[yeses]) = (row as u32, row as u32);
+                (noes, yeses) = (noes + usize::from(!truth), yeses + usize::from(truth));
+            }
+            Err(error) => {
+                failure = Some(stamp.fail(error));
+                break;
+            }
+        }
+    }
+    no.truncate(noes);
+    yes.truncate(yeses);
+    ([no, yes], failure)
+}
+
+/// Keeps the first `len` stamps.
+pub(crate) fn truncate(stamps: &mut Stamps, len: usize) {
+    match stamps {
+        Cow::Borrowed(borrowed) => *borrowed = &borrowed[..len],
+        Cow::Owned(owned) => owned.truncate(len),
+    }
+}
+
+/// Gathers rows into batches of a bounded size.
+pub(crate) struct Emitter<'a> {
+    stamps: Vec<Stamp>,
+    values: Vec<Value>,
+    bytes: usize,
+    out: Sink<'a>,
+}
+
+impl<'a> Emitter<'a> {
+    /// Runs `emit`, and delivers all its rows, also those before an error.
+    pub fn run(out: Sink<'a>, emit: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        let mut emitter = Self { stamps: Vec::new(), values: Vec::new(), bytes: 0, out };
+        let flow = emit(&mut emitter);
+        emitter.flush().and(flow)
+    }
+
+    #[inline]
+    pub fn push(&mut self, stamp: Stamp, value: Value) -> Flow {
+        const BATCH_BYTES: usize = 1 << 20;
+        self.bytes += value.size().bytes;
+        self.stamps.push(stamp);
+        self.values.push(value);
+        if self.stamps.len() == BATCH_ROWS || self.bytes > BATCH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Flow {
+        if self.stamps.is_empty() {
+            return Ok(());
+        }
+        self.bytes = 0;
+        (self.out)(Batch { stamps: std::mem::take(&mut self.stamps), data: std::mem::take(&mut self.values).into() })
+    }
+}
+
+/// Runs a step of a recursion that is as deep as the script is long, on more stack if need be.
+#[inline]
+pub(crate) fn deeper<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, step)
+}
