@@ -2,7 +2,7 @@
 
 mod batch;
 pub mod calendar;
-mod cell;
+pub(crate) mod cell;
 mod containers;
 mod convert;
 pub mod dates;

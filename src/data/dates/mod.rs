@@ -87,6 +87,11 @@ impl Written {
         Self { seconds: date.duration_since(EPOCH.date()).as_secs() + i64::from(second_of_day), nanos, offset }
     }
 
+    /// The reading of a local clock that is stored as if the clock showed UTC.
+    pub(crate) fn local(Time(nanos): Time) -> Self {
+        Self { seconds: nanos.div_euclid(Time::SECOND), nanos: nanos.rem_euclid(Time::SECOND) as i32, offset: None }
+    }
+
     fn from_civil(clock: DateTime, offset: Option<Offset>) -> Self {
         let since_midnight = clock.time().duration_since(civil::Time::midnight());
         Self::new(clock.date(), since_midnight.as_secs() as i32, clock.subsec_nanosecond(), offset.map(Offset::seconds))
@@ -129,7 +134,19 @@ fn read_rare(text: &str, order: Option<Order>) -> Result<Written, Fault> {
     loose::read(text, order).or_else(|fault| iso::any(text).ok_or(fault))
 }
 
+/// Whether `text` has the form of a date, even if it gives no time by itself.
+pub(crate) fn is_date(text: &str) -> bool {
+    read(text, None) != Err(Fault::NoDate)
+}
+
 /// Whether `text` is a time of day, with no date.
 pub(crate) fn is_time_of_day(text: &str) -> bool {
     text.contains(':') && loose::read(&format!("2000-01-01 {text}"), None).is_ok()
+}
+
+/// Whether `text` is a date like `03/04/2024`, which can have the day or the month first.
+pub(crate) fn has_order(text: &str) -> bool {
+    let mut parts = text.trim().splitn(3, ['/', '-']);
+    let mut short_number = || parts.next().is_some_and(|part| part.len() <= 2 && part.parse::<u8>().is_ok());
+    short_number() && short_number()
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use arrow_schema::DataType;
+use arrow_schema::{DataType, SchemaRef};
 use bytes::Bytes;
 use jiff::tz::TimeZone;
 use parquet::arrow::ProjectionMask;
@@ -41,8 +41,12 @@ impl Table for Parquet {
         table::names(self.metadata.schema())
     }
 
-    fn sample(&self, rows: usize) -> Result<Chunk> {
-        table::sample(self, rows, &Fields::all())
+    fn schema(&self) -> Option<SchemaRef> {
+        Some(self.metadata.schema().clone())
+    }
+
+    fn sample(&self, rows: usize, fields: &Fields) -> Result<Chunk> {
+        table::sample(self, rows, fields)
     }
 
     fn parts(&self) -> usize {

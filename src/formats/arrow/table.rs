@@ -40,8 +40,12 @@ impl Table for Frame {
         names(&self.schema)
     }
 
-    fn sample(&self, rows: usize) -> Result<Chunk> {
-        sample(self, rows, &Fields::all())
+    fn schema(&self) -> Option<SchemaRef> {
+        Some(self.schema.clone())
+    }
+
+    fn sample(&self, rows: usize, fields: &Fields) -> Result<Chunk> {
+        sample(self, rows, fields)
     }
 
     fn parts(&self) -> usize {

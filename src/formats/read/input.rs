@@ -4,6 +4,7 @@ use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::ledger::Places;
 use crate::Result;
 use crate::data::{Batch, Column, Fields, Text, Time};
 use crate::formats::Format;
@@ -21,7 +22,7 @@ pub enum Input {
     Table { name: String, table: Arc<dyn Table> },
     /// Records, or `{"t", "d"}` objects, that are already values. They are pulled as they are needed.
     Values { name: String, chunks: Chunks },
-    /// The batches of an earlier reading, with what that found.
+    /// The batches of an earlier reading, with what that found. It must be the only input.
     Decoded { found: Found, batches: Arc<Vec<Batch>> },
 }
 
@@ -30,11 +31,17 @@ pub trait Table: Send + Sync {
     /// The names of its columns.
     fn columns(&self) -> Vec<Text>;
 
-    /// Its first records, whole: `rows` of them, if it has that many. Timestamps are RFC 3339 text.
+    /// The types of its columns, if it is an Arrow table.
+    #[cfg(feature = "parquet")]
+    fn schema(&self) -> Option<arrow_schema::SchemaRef> {
+        None
+    }
+
+    /// `fields` of its first records: `rows` of them, if it has that many. Timestamps are RFC 3339 text.
     ///
     /// # Errors
     /// If they cannot be decoded.
-    fn sample(&self, rows: usize) -> Result<Chunk>;
+    fn sample(&self, rows: usize, fields: &Fields) -> Result<Chunk>;
 
     /// How many parts it has.
     fn parts(&self) -> usize;
@@ -83,6 +90,8 @@ pub struct Found {
     pub columns: bool,
     /// What separates the cells, in CSV.
     pub delimiter: Option<char>,
-    /// What an [`Origin`](crate::data::Origin) counts in this input, such as `line`.
-    pub(super) unit: String,
+    /// The types of the columns, in Parquet and Arrow.
+    #[cfg(feature = "parquet")]
+    pub schema: Option<arrow_schema::SchemaRef>,
+    pub(super) places: Places,
 }

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 
+use crate::data::dates::Pattern;
 use crate::formats::Format;
 use crate::{Error, Limits, Result};
 
@@ -74,6 +76,42 @@ impl Default for ReadOptions {
             limits: Limits::default(),
             // A block, its values and their output fit a core's second-level cache together.
             block_bytes: 256 << 10,
+        }
+    }
+}
+
+impl ReadOptions {
+    pub(super) fn skips(&self) -> bool {
+        self.skip_bad || self.rejects.is_some()
+    }
+
+    /// Refuses options that suit no input.
+    pub(super) fn check(&self) -> Result<()> {
+        if self.notimestamp && self.timestamp.is_some() {
+            return Err(Error::script("`--timestamp` and `--notimestamp` contradict each other"));
+        }
+        if let Some(delimiter) =
+            self.delimiter.filter(|&c| !c.is_ascii() || c.is_alphanumeric() || "\"\r\n\0.-+".contains(c))
+        {
+            return Err(Error::script(format_args!("{delimiter:?} cannot be the delimiter"))
+                .with_hint("the usual ones are `,`, `;`, `|` and the tab"));
+        }
+        self.pattern().and(self.decoding()).map(drop)
+    }
+
+    pub(super) fn pattern(&self) -> Result<Option<Pattern>> {
+        self.time_format.as_deref().map(Pattern::new).transpose()
+    }
+
+    /// The encoding to turn into UTF-8, if it is another.
+    pub(super) fn decoding(&self) -> Result<Option<&'static Encoding>> {
+        let Some(name) = &self.encoding else { return Ok(None) };
+        // Python's names have other hyphens than the standard's labels.
+        let labels = [name.clone(), name.replace('_', "-"), name.replace(['-', '_'], "")];
+        match labels.iter().find_map(|label| Encoding::for_label_no_replacement(label.as_bytes())) {
+            Some(encoding) => Ok((encoding != encoding_rs::UTF_8).then_some(encoding)),
+            None => Err(Error::script(format_args!("there is no encoding `{name}`"))
+                .with_hint("some are utf-8, utf-16le, windows-1252, latin1, macintosh, shift_jis and gbk")),
         }
     }
 }

@@ -1,0 +1,82 @@
+//! JSON text as values.
+//!
+//! A [`Scanner`] checks text and finds where its values lie. Only then does a [`Builder`] make values, of just the
+//! parts that are wanted. [`Objects`] does both for many objects at once, field by field.
+
+mod build;
+pub(crate) mod lanes;
+pub(crate) mod number;
+mod objects;
+mod predict;
+mod scan;
+
+use std::ops::Range;
+
+pub(crate) use build::Builder;
+pub(crate) use objects::Objects;
+pub(crate) use scan::{Flaw, Scanner};
+
+use super::{Column, Value};
+use crate::{Limits, Result};
+
+/// Where a value lies in a text. An empty one stands for a value that is not there.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    start: u32,
+    end: u32,
+}
+
+impl Extent {
+    /// The longest text that extents can cover.
+    pub(crate) const MAX: usize = u32::MAX as usize;
+
+    #[inline]
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline]
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+/// One field of many records, in a table that holds them record by record.
+#[derive(Clone, Copy)]
+pub(crate) struct Cells<'a> {
+    /// From the first record's cell on.
+    pub table: &'a [Extent],
+    pub width: usize,
+}
+
+impl Cells<'_> {
+    #[inline]
+    pub(crate) fn get(self, row: usize) -> Extent {
+        self.table[row * self.width]
+    }
+
+    /// The column of what `value` makes of these rows' cells.
+    #[inline(always)]
+    pub(crate) fn values(self, rows: &[u32], mut value: impl FnMut(Extent) -> Value) -> Column {
+        Vec::from_iter(rows.iter().map(|&row| value(self.get(row as usize)))).into()
+    }
+}
+
+impl Value {
+    /// Reads one JSON value. `NaN` and `Infinity` are `null`, and of repeated keys the last wins.
+    ///
+    /// # Errors
+    /// If `text` is not JSON, or is past a limit.
+    pub fn from_json(text: &str, limits: &Limits) -> Result<Self> {
+        limits.check_bytes(text.len())?;
+        let mut scanner = Scanner::new(text.as_bytes(), limits.data_depth);
+        let start = scanner.space(0);
+        scanner.only_value(start).map_err(|flaw| flaw.explain(text.as_bytes(), limits))?;
+        Ok(Builder::default().value(text, start))
+    }
+}

@@ -1,0 +1,290 @@
+//! Checks JSON, and finds where its values end.
+
+use super::lanes::{self, byte, window};
+use super::number::Numeral;
+use crate::data::Value;
+use crate::{Error, Limits};
+
+/// How much of a wrong word a message shows.
+const SHOWN: usize = 24;
+
+/// Checks JSON, apart from its being UTF-8. Each method takes the place where something starts and gives its end.
+pub(crate) struct Scanner<'a> {
+    pub bytes: &'a [u8],
+    /// How many line breaks it has passed.
+    pub lines: u32,
+    /// How much deeper values may nest.
+    pub(super) depth: usize,
+}
+
+/// The first byte that cannot be JSON. One past the end means that the text stops short.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flaw {
+    at: usize,
+    wanted: Wanted,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Wanted {
+    Value,
+    Number,
+    Key,
+    Colon,
+    MoreMembers,
+    MoreItems,
+    Quote,
+    Escape,
+    End,
+    LessDepth,
+}
+
+pub(super) type Scan<T = usize> = Result<T, Flaw>;
+
+#[inline]
+pub(super) fn flaw<T>(at: usize, wanted: Wanted) -> Scan<T> {
+    Err(Flaw { at, wanted })
+}
+
+impl Flaw {
+    /// The flaw of an array's item that has neither `,` nor `]` after it.
+    pub(crate) fn after_item(at: usize) -> Self {
+        Self { at, wanted: Wanted::MoreItems }
+    }
+
+    /// The flaw of a value that should have been the last.
+    pub(crate) fn after_end(at: usize) -> Self {
+        Self { at, wanted: Wanted::End }
+    }
+
+    /// Whether more bytes could mend it, or change what the message shows of it.
+    pub(crate) fn may_be_cut_short(self, bytes: &[u8]) -> bool {
+        let rest = bytes.get(self.at..).unwrap_or_default();
+        rest.len() < SHOWN && rest.iter().all(|byte| byte.is_ascii_alphanumeric() || !byte.is_ascii())
+    }
+
+    #[cold]
+    pub(crate) fn explain(self, bytes: &[u8], limits: &Limits) -> Error {
+        let wanted = match self.wanted {
+            Wanted::LessDepth => return limits.check_depth(usize::MAX).expect_err("no limit is that deep"),
+            _ if self.at >= bytes.len() => return Error::data("invalid JSON: it ends in the middle of a value"),
+            Wanted::Value => "a value",
+            Wanted::Number => "a number with digits, and no zero before them",
+            Wanted::Key => "a key in double quotes",
+            Wanted::Colon => "`:`",
+            Wanted::MoreMembers => "`,` or `}`",
+            Wanted::MoreItems => "`,` or `]`",
+            Wanted::Quote => "the closing quote",
+            Wanted::Escape => "a valid escape",
+            Wanted::End => "nothing more",
+        };
+        let rest = &bytes[self.at..];
+        let word = rest.iter().take(SHOWN).take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        let found = match rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next()) {
+            _ if word > 0 => Value::from(&*String::from_utf8_lossy(&rest[..word])).brief(),
+            Some(visible) if visible.is_ascii_graphic() => format!("`{visible}`"),
+            Some(other) => format!("{other:?} (U+{:04X})", u32::from(other)),
+            None => "bytes that are not UTF-8".into(),
+        };
+        Error::data(format_args!("invalid JSON: expected {wanted}, but found {found}"))
+    }
+}
+
+impl<'a> Scanner<'a> {
+    pub(crate) fn new(bytes: &'a [u8], depth: usize) -> Self {
+        Self { bytes, lines: 0, depth }
+    }
+
+    #[inline(always)]
+    pub(crate) fn byte(&self, at: usize) -> u8 {
+        byte(self.bytes, at)
+    }
+
+    /// Passes over any white space.
+    #[inline(always)]
+    pub(crate) fn space(&mut self, mut at: usize) -> usize {
+        loop {
+            match self.byte(at) {
+                b'!'.. => return at,
+                b'\n' => self.lines += 1,
+                b' ' | b'\t' | b'\r' => {}
+                _ => return at,
+            }
+            at += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn value(&mut self, at: usize) -> Scan {
+        let first = self.byte(at);
+        if first == b'"' {
+            return self.string(at);
+        }
+        // One comparison for signs and digits alike. The two bytes between them fail as numbers.
+        if first.wrapping_sub(b'-') <= b'9' - b'-' {
+            return Numeral::scan(self.bytes, at)
+                .map(|numeral| numeral.end)
+                .or_else(|spoilt| self.rare_number(at, spoilt));
+        }
+        let is_false = usize::from(first == b'f');
+        let word = u32::from_le_bytes(window(self.bytes, at + is_false));
+        if word == u32::from_le_bytes(*[b"true", b"alse"][is_false]) {
+            return Ok(at + 4 + is_false);
+        }
+        self.other_value(at)
+    }
+
+    /// A value with nothing after it.
+    pub(super) fn only_value(&mut self, at: usize) -> Scan<()> {
+        let end = self.value(at).map(|end| self.space(end))?;
+        if end < self.bytes.len() { Err(Flaw::after_end(end)) } else { Ok(()) }
+    }
+
+    fn other_value(&mut self, at: usize) -> Scan {
+        match self.byte(at) {
+            b'{' => self.nested(at, |scanner| scanner.object(at)),
+            b'[' => self.nested(at, |scanner| scanner.array(at)),
+            b'n' => self.word(at, b"null"),
+            b't' => self.word(at, b"true"),
+            b'f' => self.word(at, b"false"),
+            b'N' => self.word(at, b"NaN"),
+            b'I' => self.word(at, b"Infinity"),
+            _ => flaw(at, Wanted::Value),
+        }
+    }
+
+    #[cold]
+    fn rare_number(&self, at: usize, spoilt: usize) -> Scan {
+        if self.bytes[at..].starts_with(b"-I") { self.word(at, b"-Infinity") } else { flaw(spoilt, Wanted::Number) }
+    }
+
+    #[inline]
+    fn word(&self, at: usize, word: &[u8]) -> Scan {
+        match &self.bytes[at..] {
+            rest if rest.starts_with(word) => Ok(at + word.len()),
+            rest if word.starts_with(rest) => flaw(self.bytes.len(), Wanted::Value),
+            _ => flaw(at, Wanted::Value),
+        }
+    }
+
+    /// Scans the inside of the array or object at `at`.
+    #[inline(always)]
+    pub(super) fn nested<T>(&mut self, at: usize, inside: impl FnOnce(&mut Self) -> Scan<T>) -> Scan<T> {
+        self.depth = self.depth.checked_sub(1).ok_or(Flaw { at, wanted: Wanted::LessDepth })?;
+        let end = inside(self);
+        self.depth += 1;
+        end
+    }
+
+    fn array(&mut self, at: usize) -> Scan {
+        let mut at = self.space(at + 1);
+        if self.byte(at) == b']' {
+            return Ok(at + 1);
+        }
+        loop {
+            at = self.value(at).map(|end| self.space(end))?;
+            match self.byte(at) {
+                b',' => at = self.space(at + 1),
+                b']' => return Ok(at + 1),
+                _ => return Err(Flaw::after_item(at)),
+            }
+        }
+    }
+
+    fn object(&mut self, at: usize) -> Scan {
+        let mut joint = self.joint(at, true)?;
+        while joint.key.is_some() {
+            joint = self.value(joint.end).and_then(|end| self.joint(end, false))?;
+        }
+        Ok(joint.end)
+    }
+
+    /// Scans from an object's opening, or from the end of one of its values, to its next value or its end.
+    #[inline(always)]
+    pub(super) fn joint(&mut self, at: usize, opening: bool) -> Scan<Joint> {
+        let mut at = self.space(at + usize::from(opening));
+        match self.byte(at) {
+            b'}' => return Ok(Joint { key: None, end: at + 1 }),
+            _ if opening => {}
+            b',' => at = self.space(at + 1),
+            _ => return flaw(at, Wanted::MoreMembers),
+        }
+        if self.byte(at) != b'"' {
+            return flaw(at, Wanted::Key);
+        }
+        let key_end = self.string(at)?;
+        let colon = self.space(key_end);
+        if self.byte(colon) != b':' {
+            return flaw(colon, Wanted::Colon);
+        }
+        Ok(Joint { key: Some(at..key_end), end: self.space(colon + 1) })
+    }
+
+    #[inline(always)]
+    fn string(&self, at: usize) -> Scan {
+        let stop = plain_end(self.bytes, at + 1);
+        if self.byte(stop) == b'"' { Ok(stop + 1) } else { self.escaped_string(stop) }
+    }
+
+    #[inline(never)]
+    fn escaped_string(&self, mut stop: usize) -> Scan {
+        loop {
+            match self.byte(stop) {
+                b'"' => return Ok(stop + 1),
+                b'\\' => stop = plain_end(self.bytes, escape(self.bytes, stop)?.1),
+                _ => return flaw(stop, Wanted::Quote),
+            }
+        }
+    }
+}
+
+/// What lies between two values of an object.
+pub(super) struct Joint {
+    /// The next value's key, with its quotes. `None` if the object has ended.
+    pub key: Option<std::ops::Range<usize>>,
+    pub end: usize,
+}
+
+/// Where the characters from `at` that stand for themselves in a string end.
+#[inline(always)]
+pub(super) fn plain_end(bytes: &[u8], mut at: usize) -> usize {
+    loop {
+        let [low, high] = [at, at + 16].map(|at| lanes::string_stops(window(bytes, at)));
+        let stops = low | high << 16;
+        if stops != 0 {
+            return at + stops.trailing_zeros() as usize;
+        }
+        at += 32;
+    }
+}
+
+/// The character that the backslash at `at` starts, and its end.
+#[inline]
+pub(super) fn escape(bytes: &[u8], at: usize) -> Scan<(char, usize)> {
+    let expect = |at: usize, wanted: u8| if byte(bytes, at) == wanted { Ok(()) } else { flaw(at, Wanted::Escape) };
+    let hex = |from: usize| {
+        (from..from + 4).try_fold(0, |unit, at| match char::from(byte(bytes, at)).to_digit(16) {
+            Some(digit) => Ok(unit * 16 + digit),
+            None => flaw(at, Wanted::Escape),
+        })
+    };
+    let simple = match byte(bytes, at + 1) {
+        same @ (b'"' | b'\\' | b'/') => char::from(same),
+        b'n' => '\n',
+        b't' => '\t',
+        b'r' => '\r',
+        b'b' => '\x08',
+        b'f' => '\x0c',
+        _ => {
+            expect(at + 1, b'u')?;
+            let (mut code, mut end) = (hex(at + 2)?, at + 6);
+            if (0xd800..0xdc00).contains(&code) {
+                expect(end, b'\\').and(expect(end + 1, b'u'))?;
+                if let low @ 0xdc00..0xe000 = hex(end + 2)? {
+                    (code, end) = (0x10000 + ((code - 0xd800) << 10) + (low - 0xdc00), end + 6);
+                }
+            }
+            return char::from_u32(code).map_or(flaw(at, Wanted::Escape), |character| Ok((character, end)));
+        }
+    };
+    Ok((simple, at + 2))
+}

@@ -1,0 +1,196 @@
+//! JSON: the items of an array, or values in a row.
+
+use memchr::{memchr, memmem, memrchr};
+
+use super::syntax::{Scan, State, Stop, Syntax, Wants};
+use crate::data::json_read::{Builder, Cells, Extent, Flaw, Objects, Scanner};
+use crate::data::{Column, Fields, Keys, Text, Value};
+use crate::formats::read::layout::{DATAPOINT_KEYS, no_datapoint};
+use crate::{Error, Limits};
+
+pub(super) const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// How an input lays out its JSON.
+#[derive(Clone, Default)]
+pub(super) struct JsonDialect {
+    /// The records are the items of top-level arrays.
+    pub array: bool,
+    /// Those are all on one line.
+    pub one_line: bool,
+    /// A record takes several lines.
+    spread: bool,
+    /// What comes before a record, and how much of that record is sure or likely to follow.
+    gap: Vec<u8>,
+    sure: Vec<u8>,
+    likely: Vec<u8>,
+    /// The keys of the first record.
+    pub shape: Keys,
+}
+
+impl JsonDialect {
+    /// Learns the layout from the start of a text. Also says whether that was enough to be sure, or `None` if the first
+    /// record has not arrived.
+    pub(super) fn find(bytes: &[u8], in_a_row: bool, limits: &Limits) -> (Self, Option<bool>) {
+        let mut scanner = Scanner::new(bytes, limits.data_depth.saturating_add(2));
+        let top = scanner.space(0);
+        let inside = scanner.space(top + 1);
+        let mut array = !in_a_row && scanner.byte(top) == b'[';
+        let mut sure = true;
+        if array && !matches!(scanner.byte(inside), b'{' | b']') {
+            // A line like `[1, 2]` with more after it is one of many.
+            let line = bytes[top..].iter().take(1 << 16).position(|&byte| byte == b'\n').map(|len| top + len);
+            if let Some(end) = line.filter(|&end| Scanner::new(&bytes[..end], limits.data_depth).value(top).is_ok()) {
+                array = scanner.space(end) == bytes.len();
+                sure = !array;
+            }
+        }
+        let start = if array { inside } else { top };
+        let scanned = scanner.value(start);
+        let (end, arrived) = (scanned.ok(), !scanned.is_err_and(|flaw| flaw.may_be_cut_short(bytes)));
+        let first = &bytes[start.min(bytes.len())..end.unwrap_or(bytes.len())];
+        let first_line = first.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        let spread = if end.is_some() { first_line.len() < first.len() } else { first_line.trim_ascii().len() == 1 };
+        let after = end.map_or(bytes.len(), |end| scanner.space(end));
+        let next = if array && scanner.byte(after) == b',' { scanner.space(after + 1) } else { after };
+        let opening = first.get(..1).filter(|opening| matches!(opening, [b'{' | b'['])).unwrap_or_default();
+        let indent = memrchr(b'\n', &bytes[..start.min(bytes.len())]).map(|at| &bytes[at..start]);
+        let between = end.map(|end| &bytes[end..next]).filter(|_| next < bytes.len() && next > after);
+        let gap = match between {
+            _ if !array => b"\n",
+            Some(between) => &between[memrchr(b'\n', between).unwrap_or(0)..],
+            None => indent.unwrap_or(b","),
+        };
+        let by_line = gap.starts_with(b"\n");
+        let second = &bytes[next.min(bytes.len())..];
+        let key = first.iter().zip(second).take(64).take_while(|(a, b)| a == b).position(|(&byte, _)| byte == b':');
+        let opening = if by_line && !spread && !array { &[] } else { opening };
+        let dialect = Self {
+            array,
+            one_line: array && memchr(b'\n', bytes[top..].trim_ascii_end()).is_none(),
+            spread,
+            gap: gap.into(),
+            sure: [gap, opening].concat(),
+            likely: [gap, key.filter(|_| !by_line).map_or(opening, |colon| &first[..colon])].concat(),
+            shape: Keys::default(),
+        };
+        (dialect, arrived.then_some(sure && (!array || end.is_none() || next < bytes.len())))
+    }
+
+    pub(super) fn resume(&self, bytes: &[u8]) -> Option<usize> {
+        Some(memmem::find(bytes, &self.sure)? + self.gap.len())
+    }
+
+    pub(super) fn guess(&self, bytes: &[u8]) -> Option<usize> {
+        Some(memmem::find(bytes, &self.likely)? + self.gap.len())
+    }
+}
+
+pub(super) struct Json {
+    dialect: JsonDialect,
+    objects: Objects,
+    builder: Builder,
+    datapoints: bool,
+    limits: Limits,
+}
+
+impl Json {
+    pub(super) fn new(dialect: JsonDialect, Wants { mut fields, datapoints, limits, .. }: Wants) -> Self {
+        if datapoints {
+            DATAPOINT_KEYS.into_iter().for_each(|key| _ = fields.entry(&[key.into()]));
+        }
+        Self { objects: Objects::new(fields, &dialect.shape), dialect, builder: Builder::default(), datapoints, limits }
+    }
+
+    /// Scans records until `scan` has `most` or the bytes run out. It stands at the start of the one that fails.
+    fn scan_records(&mut self, scanner: &mut Scanner, ended: bool, most: usize, scan: &mut Scan) -> Result<(), Flaw> {
+        let (len, array) = (scanner.bytes.len(), self.dialect.array);
+        let mut at = 0;
+        loop {
+            at = scanner.space(at);
+            (scan.len, scan.lines) = (at, scanner.lines);
+            let state = scan.state;
+            (at, scan.state) = match (state, scanner.byte(at)) {
+                (State::Outside, _) if at == len => return Ok(()),
+                (State::AfterItem, b',') => (at + 1, State::BeforeItem),
+                (State::AfterItem | State::Opened, b']') => (at + 1, State::Outside),
+                (State::AfterItem, _) => return Err(Flaw::after_item(at)),
+                // Files that were joined end to end each bring their mark.
+                (State::Outside, 0xef) if scanner.bytes[at..].starts_with(BOM) => (at + BOM.len(), state),
+                (State::Outside, b'[') if array => (at + 1, State::Opened),
+                (State::Outside, _) if array => return Err(Flaw::after_end(at)),
+                _ if scan.rows.len() == most => return Ok(()),
+                (_, first) => {
+                    let end = self.objects.push(scanner, at)?;
+                    if !matches!(first, b'{' | b'[') {
+                        check_after_scalar(scanner.bytes, end, array, ended)?;
+                    }
+                    if self.datapoints && !self.objects.has_only_wanted(scan.rows.len()) {
+                        scan.faults.insert(scan.rows.len(), self.no_datapoint(&scanner.bytes[at..end]));
+                    }
+                    scan.rows.push((Extent::new(at, end), scan.lines));
+                    (end, if array { State::AfterItem } else { state })
+                }
+            };
+        }
+    }
+
+    #[cold]
+    fn no_datapoint(&self, record: &[u8]) -> Error {
+        Value::from_json(&String::from_utf8_lossy(record), &self.limits)
+            .map_or_else(|error| error, |value| no_datapoint(&value))
+    }
+}
+
+/// Only what follows shows that a number is complete, and that a line like `404 not found` is no number.
+fn check_after_scalar(bytes: &[u8], end: usize, array: bool, ended: bool) -> Result<(), Flaw> {
+    let next = end + bytes[end..].iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\r')).count();
+    match bytes.get(next) {
+        Some(b'\n') => Ok(()),
+        Some(b',' | b']') if array => Ok(()),
+        _ if array => Err(Flaw::after_item(next)),
+        None if ended => Ok(()),
+        Some(b'{' | b'[') => Ok(()),
+        Some(_) if next > end => Scanner::new(bytes, 0).value(next).map(drop),
+        _ => Err(Flaw::after_end(next)),
+    }
+}
+
+impl Syntax for Json {
+    fn scan(&mut self, bytes: &[u8], ended: bool, most: usize, scan: &mut Scan) -> Stop {
+        let most = most.min(self.objects.clear());
+        let mut scanner = Scanner::new(bytes, self.limits.data_depth.saturating_add(self.datapoints.into()));
+        let Err(flaw) = self.scan_records(&mut scanner, ended, most, scan) else {
+            return if scan.len < bytes.len() { Stop::Full } else { Stop::Dry };
+        };
+        if !ended && flaw.may_be_cut_short(bytes) {
+            return Stop::Dry;
+        }
+        let lines = scanner.lines - scan.lines;
+        match flaw.explain(bytes, &self.limits) {
+            _ if scan.len == bytes.len() => {
+                Stop::Broken(Error::data("invalid JSON: the input ends before the array's `]`"), 0)
+            }
+            _ if lines > 0 && !self.dialect.spread => {
+                Stop::Broken(Error::data("invalid JSON: the line ends in the middle of a value"), 0)
+            }
+            error => Stop::Broken(error, lines),
+        }
+    }
+
+    fn cells(&self, name: &Text) -> Option<Cells<'_>> {
+        self.objects.cells(name)
+    }
+
+    fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {
+        self.objects.column(text, rows, fields, &mut self.builder)
+    }
+
+    fn has(&mut self, text: &str, rows: &[u32], name: &Text) -> bool {
+        let filled = |cells: Cells, row: usize| !cells.get(row).is_empty();
+        if self.datapoints {
+            let cells = self.objects.split(text, rows, &"d".into(), false).and_then(|data| data.cells(name));
+            return cells.is_some_and(|cells| (0..rows.len()).any(|row| filled(cells, row)));
+        }
+        self.objects.cells(name).is_some_and(|cells| rows.iter().any(|&row| filled(cells, row as usize)))
+    }
+}

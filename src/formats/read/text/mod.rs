@@ -1,0 +1,23 @@
+//! Inputs that are text: JSON, CSV and plain lines.
+
+mod blocks;
+mod csv;
+mod decoder;
+mod header;
+mod json;
+mod lines;
+mod rows;
+mod sniff;
+mod supply;
+mod syntax;
+
+pub(super) use sniff::open;
+pub(super) use supply::{Raw, Supply, Wrapping, cannot_read};
+
+use crate::Error;
+
+#[cold]
+fn not_utf8() -> Error {
+    Error::data("the text is not UTF-8")
+        .with_hint("`--encoding` names another encoding, such as `windows-1252` or `utf-16le`")
+}

@@ -1,1 +1,0 @@
-//! Runs a script from a source to a sink, on several threads.

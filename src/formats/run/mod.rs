@@ -1,0 +1,96 @@
+//! Runs a script from inputs to a sink, on all cores.
+//!
+//! The threads are equals. Each claims a part of the input, decodes it and runs the script's leading stateless stages
+//! on it; runs the rest of the script in its turn; encodes the outputs; and writes them in its turn. So data stays in
+//! the cache of the core that read it.
+
+mod outbox;
+mod turnstile;
+mod worker;
+
+use std::num::NonZero;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{Scope, ScopedJoinHandle};
+
+use super::read::Reader;
+use super::write::Sink;
+use crate::{Error, Result, Script};
+
+/// As much as a main thread has, so that what runs on one runs on all.
+const STACK_BYTES: usize = 8 << 20;
+
+/// How a run goes about its work.
+#[derive(Clone, Copy)]
+pub struct RunOptions<'a> {
+    /// How many threads may work. 0 means one for each core.
+    pub threads: usize,
+    /// Whether the sink looks at times. If it does not, and nor does the script, they are not read.
+    pub time_is_written: bool,
+    /// Called after each part of the input, from any thread.
+    pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
+    /// Once this is set, the run soon fails as [`Interrupted`](crate::ErrorKind::Interrupted).
+    pub cancel: Option<&'a AtomicBool>,
+}
+
+impl Default for RunOptions<'_> {
+    fn default() -> Self {
+        Self { threads: 0, time_is_written: true, progress: None, cancel: None }
+    }
+}
+
+impl RunOptions<'_> {
+    fn is_cancelled(&self) -> bool {
+        self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
+    }
+
+    /// Counting the cores reads several files, so it is left until a second thread has work.
+    fn thread_count(&self) -> usize {
+        static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+        let cores = || *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        NonZero::new(self.threads).map_or_else(cores, |threads| threads.get().min(256))
+    }
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Progress {
+    /// The bytes of the inputs that have been taken.
+    pub done: u64,
+    /// How many there are, if all inputs are files.
+    pub total: Option<u64>,
+}
+
+/// What a run has done.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    /// How many datapoints were read.
+    pub read: u64,
+    /// How many went to the sink.
+    pub written: u64,
+    /// How many records could not be read, and were skipped.
+    pub skipped: u64,
+    /// Warnings for the user: of skipped records, and of fields that the script names and no record had.
+    pub notes: Vec<Error>,
+}
+
+/// Runs `script` on all that `reader` gives. The sink is not finished.
+///
+/// # Errors
+/// The first in the stream's order, whether of reading, the script or writing. The outputs before it have been written.
+pub fn run(reader: Reader, script: &mut Script, sink: &dyn Sink, options: &RunOptions) -> Result<Summary> {
+    let found = reader.found().clone();
+    let inputs = reader.inputs_for(script, options.time_is_written)?;
+    let ledger = inputs.ledger().clone();
+    let totals = worker::work(inputs, script, sink, options).map_err(|error| ledger.locate(error))?;
+    let mut unseen = if totals.read_all && totals.read > 0 { script.field_spans() } else { Vec::new() };
+    unseen.retain(|(name, _)| !ledger.has_seen(name));
+    let notes = ledger.skipped_note().into_iter().chain(unseen.iter().map(|(name, span)| found.never_seen(name, span)));
+    Ok(Summary { read: totals.read, written: totals.written, skipped: ledger.skipped(), notes: notes.collect() })
+}
+
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> std::io::Result<ScopedJoinHandle<'scope, T>> {
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
+}

@@ -1,0 +1,99 @@
+//! Takes a part's outputs to the sink: encoded on its own thread, and written in its turn.
+
+use super::RunOptions;
+use super::turnstile::{Turn, Turnstile};
+use crate::data::{Batch, Stamp};
+use crate::formats::read::halted;
+use crate::formats::write::{Commit, Sink};
+use crate::{Error, Result};
+
+/// How many bytes of outputs are held before they are written. One block can make any number of them.
+const HELD_BYTES: usize = 4 << 20;
+
+/// Roughly how much memory a batch takes.
+pub(super) fn weight(batch: &Batch) -> usize {
+    batch.data.total_size(batch.len()).bytes.saturating_add(batch.len() * size_of::<Stamp>())
+}
+
+/// The end of a run that threads reach in the stream's order.
+pub(super) struct Exit<'a> {
+    pub sink: &'a dyn Sink,
+    pub options: &'a RunOptions<'a>,
+    pub turnstile: Turnstile<Outcome>,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub written: u64,
+    pub error: Option<Error>,
+}
+
+pub(super) struct Outbox<'a> {
+    exit: &'a Exit<'a>,
+    ticket: u64,
+    turn: Option<Turn<'a, Outcome>>,
+    held: Vec<Batch>,
+    bytes: usize,
+    /// Why the outputs could not be written.
+    failure: Option<Error>,
+}
+
+impl<'a> Outbox<'a> {
+    pub(super) fn new(exit: &'a Exit<'a>, ticket: u64) -> Self {
+        Self { exit, ticket, turn: None, held: Vec::new(), bytes: 0, failure: None }
+    }
+
+    pub(super) fn push(&mut self, batch: Batch) -> Result<()> {
+        if self.exit.options.is_cancelled() {
+            self.failure = Some(halted());
+        }
+        if !batch.is_empty() {
+            self.bytes = self.bytes.saturating_add(weight(&batch));
+            self.held.push(batch);
+        }
+        if self.bytes > HELD_BYTES {
+            // The other threads are waiting for the script, so their cores are free.
+            self.deliver(self.exit.options.thread_count());
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    /// Writes what is left. The run fails with the first error: of writing, or else `outcome`. Says whether it goes on.
+    pub(super) fn close(mut self, outcome: Result<()>, then: impl FnOnce() -> Result<()>) -> bool {
+        self.deliver(1);
+        let Some(mut turn) = self.turn else { return false };
+        turn.error = self.failure.map_or(outcome, Err).and_then(|()| then()).err();
+        if turn.error.is_some() {
+            self.exit.turnstile.close();
+        }
+        turn.error.is_none()
+    }
+
+    fn deliver(&mut self, threads: usize) {
+        self.bytes = 0;
+        let batches = std::mem::take(&mut self.held);
+        let commits = if self.failure.is_none() { encode(self.exit.sink, batches, threads) } else { Vec::new() };
+        self.turn = self.turn.take().or_else(|| self.exit.turnstile.enter(self.ticket));
+        let written = self.turn.as_mut().ok_or_else(halted).and_then(|turn| {
+            commits.into_iter().try_for_each(|(rows, commit)| commit?().map(|()| turn.written += rows as u64))
+        });
+        self.failure = self.failure.take().or(written.err());
+    }
+}
+
+/// Each batch's length and commit, in order.
+fn encode(sink: &dyn Sink, mut batches: Vec<Batch>, threads: usize) -> Vec<(usize, Result<Commit<'_>>)> {
+    if threads < 2 || batches.len() < 2 {
+        return batches.into_iter().map(|batch| (batch.len(), sink.encode(batch))).collect();
+    }
+    let later = batches.split_off(batches.len() / 2);
+    std::thread::scope(|scope| {
+        let helper = super::spawn(scope, move || encode(sink, later, threads / 2));
+        let mut commits = encode(sink, batches, threads - threads / 2);
+        match helper {
+            Ok(helper) => commits.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            Err(error) => commits.push((0, Err(Error::io("cannot start a thread", error)))),
+        }
+        commits
+    })
+}
