@@ -1,6 +1,6 @@
 //! Values and times as text.
 //!
-//! Digits are made eight at a time in a register, and appended by stores of a fixed size: a copy of unknown length
+//! Digits are looked up four at a time, and appended by stores of a fixed size: a copy of unknown length
 //! costs more than the digits do.
 
 use jiff::Timestamp;
@@ -13,7 +13,7 @@ const EIGHT_DIGITS: u64 = 100_000_000;
 const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// Appends `value` as compact JSON.
-#[inline]
+#[inline(always)]
 pub fn value(value: &Value, out: &mut Vec<u8>) {
     match value {
         Value::Null => out.extend_from_slice(b"null"),
@@ -25,6 +25,7 @@ pub fn value(value: &Value, out: &mut Vec<u8>) {
     }
 }
 
+#[inline(never)]
 fn compound(compound: &Value, out: &mut Vec<u8>) {
     match compound {
         Value::Array(values) => list(*b"[]", values.iter(), out, value),
@@ -60,11 +61,17 @@ pub fn put<const N: usize>(bytes: [u8; N], len: usize, out: &mut Vec<u8>) {
 /// The eight decimal digits of a number below `EIGHT_DIGITS`, a byte for each, the first in the lowest.
 #[inline(always)]
 fn digits(number: u64) -> u64 {
-    let fours = (number / 10_000) | ((number % 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x0000_007f_0000_007f;
-    let twos = hundreds | ((fours - hundreds * 100) << 16);
-    let tens = ((twos * 103) >> 10) & 0x000f_000f_000f_000f;
-    tens | ((twos - tens * 10) << 8)
+    static FOURS: [u32; 10_000] = {
+        let (mut table, mut n) = ([0; 10_000], 0);
+        while n < 10_000 {
+            table[n] =
+                u32::from_le_bytes([(n / 1000) as u8, (n / 100 % 10) as u8, (n / 10 % 10) as u8, (n % 10) as u8]);
+            n += 1;
+        }
+        table
+    };
+    let number = number as u32;
+    u64::from(FOURS[number as usize / 10_000]) | u64::from(FOURS[number as usize % 10_000]) << 32
 }
 
 #[inline(always)]
@@ -108,20 +115,24 @@ fn int(number: i64, out: &mut Vec<u8>) {
     whole(number < 0, number.unsigned_abs(), out);
 }
 
-#[inline]
+#[inline(always)]
 fn float(number: f64, out: &mut Vec<u8>) {
     // Measurements have few digits. If 15 or fewer give the float back, they are its shortest spelling.
     let size = number.abs();
     if (1e-5..1e8).contains(&size) {
-        let scaled = (size * 1e7 + 0.5) as i64;
-        if scaled as f64 / 1e7 == size {
-            whole(number < 0.0, scaled as u64 / 10_000_000, out);
-            return fraction(scaled as u64 % 10_000_000, out);
+        // Beyond this, floats are integers: adding it rounds, and leaves the result in the low bits.
+        const ROUNDING: f64 = (1u64 << 52) as f64;
+        let rounded = size * 1e7 + ROUNDING;
+        if (rounded - ROUNDING) / 1e7 == size {
+            let scaled = rounded.to_bits() - ROUNDING.to_bits();
+            whole(number < 0.0, scaled / 10_000_000, out);
+            return fraction(scaled % 10_000_000, out);
         }
     }
     any_float(number, out);
 }
 
+#[inline(never)]
 fn any_float(number: f64, out: &mut Vec<u8>) {
     if let Some(whole) = Number::Float(number).to_int() {
         return int(whole, out);

@@ -9,7 +9,7 @@ use super::Target;
 use crate::data::Text;
 use crate::formats::read::Found;
 use crate::formats::{Compression, Format};
-use crate::{Error, Result};
+use crate::{Error, Properties, Result, Script};
 
 /// How times are written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -104,6 +104,15 @@ pub struct Passage {
     pub moves_time: bool,
     /// The fields of the input that they all still hold.
     pub kept: Vec<Text>,
+}
+
+impl Passage {
+    /// What `script` does to the datapoints of `input`.
+    pub fn of(script: &Script, input: &Found) -> Self {
+        let Properties { sets_time, moves_time, .. } = script.properties();
+        let kept = input.fields.iter().filter(|field| script.keeps_field(field)).cloned().collect();
+        Self { sets_time, moves_time, kept }
+    }
 }
 
 impl WriteOptions {
