@@ -70,11 +70,10 @@ impl Scale {
     }
 }
 
-/// A whole number with its thousands apart; a year stays as it is.
+/// A whole number with its thousands apart.
 pub(super) fn grouped(whole: f64) -> String {
     let sign = if whole < 0.0 { "-" } else { "" };
-    let size = whole.abs().round() as u64;
-    if size < 10_000 { format!("{sign}{size}") } else { format!("{sign}{}", HumanCount(size)) }
+    format!("{sign}{}", HumanCount(whole.abs().round() as u64))
 }
 
 /// Where `x` lies between `start` and `end`, from 0 to 1.

@@ -11,7 +11,7 @@ mod text;
 
 pub use plot::Plot;
 pub use table::{Table, Times};
-pub(crate) use text::{counted, grid, one_line, readable_time};
+pub(crate) use text::{counted, grid, one_line, readable_time, zone_name};
 
 /// The terminal, or the text file, that a table or a plot is drawn for.
 #[derive(Clone, Copy, Debug, Default)]

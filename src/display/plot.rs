@@ -1,6 +1,6 @@
 //! Collects a result for plotting.
 
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use indexmap::IndexMap;
 use jiff::tz::TimeZone;
@@ -10,7 +10,7 @@ use super::outline::Outline;
 use super::text::{leaves, one_line};
 use super::{Screen, svg, terminal};
 use crate::data::Batch;
-use crate::formats::write::{Commit, Sink};
+use crate::formats::write::{Commit, Sink, lock};
 use crate::{Datapoint, Error, Result, Time, Value};
 
 /// More lines than this cannot be told apart.
@@ -72,7 +72,7 @@ impl Traced {
 impl Sink for Plot {
     fn encode(&self, batch: Batch) -> Result<Commit<'_>> {
         Ok(Box::new(move || {
-            let (mut traced, values) = (self.traced(), batch.data.view(batch.len()));
+            let (mut traced, values) = (lock(&self.traced), batch.data.view(batch.len()));
             for (row, stamp) in batch.stamps.iter().enumerate() {
                 traced.add(stamp.time, &values[row], |name| self.is_plotted(name));
             }
@@ -103,16 +103,12 @@ impl Plot {
         svg::draw(&self.figure()?, title).map_err(|error| Error::data(error).with_context("cannot draw the plot"))
     }
 
-    fn traced(&self) -> MutexGuard<'_, Traced> {
-        self.traced.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
-    }
-
     fn is_plotted(&self, field: &str) -> bool {
         self.time_field.as_deref() != Some(field)
     }
 
     fn figure(&self) -> Result<Figure> {
-        let traced = self.traced();
+        let traced = lock(&self.traced);
         let first = traced.first.as_ref().ok_or_else(|| Error::data("nothing to plot: the result is empty"))?;
         let no_numbers = || {
             let error = Error::data(format_args!("nothing to plot: {} holds no number", first.d.brief()));

@@ -62,7 +62,13 @@ fn draw_lines(lines: &Lines, area: &Area) -> Drawn {
     let names: Vec<_> = lines.series.iter().map(|series| truncate_str(&series.name, 30, "…")).collect();
     let (area, legend) = area.split_horizontally(WIDTH - 70 - widest(&names));
     let scale = Series::scale(&lines.series, 7);
-    let measure = if let [name] = &names[..] && name != "d" { name } else { "value" };
+    let measure = if let [name] = &names[..]
+        && name != "d"
+    {
+        name
+    } else {
+        "value"
+    };
     let mut canvas = frame(&area, lines.axis((area.dim_in_pixel().0 / LETTER) as usize), scale.axis(measure), true)?;
     for (at, (series, name)) in lines.series.iter().zip(&names).enumerate() {
         let colour = match COLOURS.get(at) {

@@ -1,7 +1,7 @@
 //! The head and the tail of a result, as an aligned table.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::Mutex;
 
 use comfy_table::{CellAlignment, ContentLineStyle, LineStyle, TableStyle};
 use console::{Style, measure_text_width, truncate_str};
@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 use super::Screen;
 use super::text::{counted, leaves, one_line, readable_time, rounded, zone_name};
 use crate::data::Batch;
-use crate::formats::write::{Commit, Sink};
+use crate::formats::write::{Commit, Sink, lock};
 use crate::{Datapoint, Result, Time, Value};
 
 /// The most columns, and the most characters in a cell, even where the screen has no width.
@@ -50,7 +50,7 @@ struct Kept {
 impl Sink for Table {
     fn encode(&self, batch: Batch) -> Result<Commit<'_>> {
         Ok(Box::new(move || {
-            let mut kept = self.kept();
+            let mut kept = lock(&self.kept);
             let point = |row: usize| Datapoint { t: batch.stamps[row].time, d: batch.data.get(row) };
             let in_head = (self.rows.div_ceil(2) - kept.head.len()).min(batch.len());
             kept.head.extend((0..in_head).map(point));
@@ -69,13 +69,15 @@ impl Table {
         Self { rows: rows.max(1), kept: Mutex::default() }
     }
 
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
-    }
-
     /// How many datapoints it was given.
     pub fn count(&self) -> u64 {
-        self.kept().count
+        lock(&self.kept).count
+    }
+
+    /// The datapoints that it shows.
+    pub(crate) fn kept_rows(&self) -> Batch {
+        let kept = lock(&self.kept);
+        kept.head.iter().chain(&kept.tail).cloned().collect()
     }
 
     /// The header and then the rows, as text without control characters. A row of `…` stands for those left out.
@@ -113,7 +115,7 @@ impl Table {
     }
 
     fn columns(&self, times: Times, zone: &TimeZone, width: Option<usize>) -> (Vec<Column>, Vec<String>) {
-        let kept = self.kept();
+        let kept = lock(&self.kept);
         let points: Vec<_> = kept.head.iter().chain(&kept.tail).collect();
         let mut notes = Vec::new();
         let mut columns = data_columns(points.iter().map(|point| &point.d), &mut notes);

@@ -22,7 +22,7 @@ pub(super) fn draw(figure: &Figure, screen: Screen) -> String {
 fn draw_lines(lines: &Lines, width: usize, screen: Screen) -> Vec<String> {
     // Only colour tells lines apart, so without it each has a panel of its own.
     let panels: Vec<_> = lines.series.chunks(if screen.colour { COLOURS.len() } else { 1 }).collect();
-    let (ticks, height) = if panels.len() == 1 { (6, (width / 8).clamp(15, 20)) } else { (3, 6) };
+    let (ticks, height) = if panels.len() == 1 { (6, (width / 8).clamp(15, 20)) } else { (4, 8) };
     let scales: Vec<_> = panels.iter().map(|panel| Series::scale(panel, ticks)).collect();
     let labels = scales.iter().flat_map(|scale| scale.axis("").ticks);
     let margin = labels.map(|(_, label)| label.len()).max().unwrap_or(0) + 1;
@@ -72,7 +72,8 @@ fn dots(series: &Series, range: (i64, i64), scale: Scale, (columns, rows): (usiz
     let shapes: Vec<_> = runs.iter().map(|run| textplots::Shape::Lines(run)).collect();
     // The spare dots above and below put each tick level with the middle of its label.
     let dot = 1.0 / (4 * (rows - 1)) as f32;
-    let mut chart = Chart::new_with_y_range(2 * columns as u32 - 1, 4 * rows as u32 - 1, 0.0, 1.0, -dot, 1.0 + 2.0 * dot);
+    let mut chart =
+        Chart::new_with_y_range(2 * columns as u32 - 1, 4 * rows as u32 - 1, 0.0, 1.0, -dot, 1.0 + 2.0 * dot);
     let chart = shapes.iter().fold(&mut chart, |chart, shape| chart.lineplot(shape));
     chart.figures();
     chart.frame().lines().map(|line| line.chars().collect()).collect()
@@ -99,7 +100,8 @@ fn horizontal_axis(axis: &Axis, margin: usize, columns: usize) -> (String, Strin
     let (mut rule, mut labels) = (vec!['─'; columns], String::new());
     for (position, label) in &axis.ticks {
         let column = (position * (2 * columns - 1) as f64).round() as usize / 2;
-        let start = (margin + column).saturating_sub(label.len() / 2).min((margin + columns).saturating_sub(label.len()));
+        let start =
+            (margin + column).saturating_sub(label.len() / 2).min((margin + columns).saturating_sub(label.len()));
         if labels.is_empty() || start > labels.len() {
             rule[column] = '┬';
             labels = format!("{labels:start$}{label}");

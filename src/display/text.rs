@@ -27,7 +27,7 @@ pub(crate) fn readable_time(time: Time, zone: &TimeZone) -> String {
 }
 
 /// What an axis or a column of times is called.
-pub(super) fn zone_name(zone: &TimeZone) -> &str {
+pub(crate) fn zone_name(zone: &TimeZone) -> &str {
     zone.iana_name().unwrap_or("local time")
 }
 
