@@ -79,6 +79,11 @@ impl Clock {
         self.offset(time).to_datetime(time.timestamp())
     }
 
+    /// When the zone last changed its offset or its abbreviation, as of the latest reading.
+    pub(crate) fn last_change(&self) -> Time {
+        self.steady.start
+    }
+
     #[cold]
     fn look_up(&mut self, time: Time) {
         let second = time.0.div_euclid(Time::SECOND);

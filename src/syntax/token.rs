@@ -8,6 +8,7 @@ use nom::character::complete::{anychar, char, digit1, one_of, satisfy};
 use nom::combinator::{consumed, opt, recognize, value};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
+use unicode_ident::{is_xid_continue, is_xid_start};
 
 /// A word, a constant, a symbol or a comment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -107,11 +108,11 @@ fn token(input: &str) -> Lexed<'_, TokenKind> {
 }
 
 fn name(input: &str) -> Lexed<'_, &str> {
-    recognize((satisfy(|c| c.is_alphabetic() || c == '_'), name_tail)).parse(input)
+    recognize((satisfy(|c| is_xid_start(c) || c == '_'), name_tail)).parse(input)
 }
 
 fn name_tail(input: &str) -> Lexed<'_, &str> {
-    take_while(|c: char| c.is_alphanumeric() || c == '_')(input)
+    take_while(is_xid_continue)(input)
 }
 
 fn word(input: &str) -> Lexed<'_, TokenKind> {

@@ -1,5 +1,44 @@
 //! Transforms of one value at a time.
 
-use crate::Registry;
+mod calendar;
+mod numbers;
+mod objects;
+mod patterns;
+mod text;
+mod types;
+mod words;
 
-pub(super) fn add_to(_registry: &mut Registry) {}
+use crate::data::{Number, Text, Value};
+use crate::engine::Row;
+use crate::{Registry, Result};
+
+pub(super) fn add_to(registry: &mut Registry) {
+    registry.add_built_ins("numbers", numbers::transforms());
+    registry.add_built_ins("types", types::transforms());
+    registry
+        .add_built_ins("text", [text::transforms(), patterns::transforms(), words::transforms()].into_iter().flatten());
+    registry.add_built_ins("objects", objects::transforms());
+    registry.add_built_ins("calendar", calendar::transforms());
+}
+
+/// A function of a row, as `Transform::scalar` takes it.
+trait Answer<V>: FnMut(&mut Row) -> Result<V> + Clone + Send + 'static {}
+
+impl<V, F: FnMut(&mut Row) -> Result<V> + Clone + Send + 'static> Answer<V> for F {}
+
+/// Applies `answer` to the data as a number. A missing one gives `null`.
+fn on_number<V: Into<Value>>(mut answer: impl FnMut(Number) -> V + Clone + Send + 'static) -> impl Answer<Option<V>> {
+    move |row: &mut Row| Ok(row.data().to_number()?.map(&mut answer))
+}
+
+/// Applies `answer` to the data as text. `null` gives `null`.
+fn on_text<V: Into<Value>>(
+    mut answer: impl FnMut(&Text, &Row) -> Result<V> + Clone + Send + 'static,
+) -> impl Answer<Option<V>> {
+    move |row: &mut Row| row.data().to_text()?.map(|text| answer(&text, row)).transpose()
+}
+
+/// Applies `holds` to the data as text. `null` gives `false`.
+fn text_test(holds: impl Fn(&str) -> bool + Clone + Send + 'static) -> impl Answer<bool> {
+    move |row: &mut Row| Ok(row.data().to_text()?.is_some_and(|text| holds(&text)))
+}

@@ -1,0 +1,172 @@
+//! Plain operations on text.
+
+use memchr::memmem::Finder;
+
+use super::{Answer, on_text, text_test};
+use crate::data::{Text, Types, Value};
+use crate::engine::{Arguments, Row};
+use crate::{Argument, Result, Transform};
+
+const TEXT: Types = Types::STRING.or_null();
+
+pub fn transforms() -> Vec<Transform> {
+    vec![
+        Transform::scalar(
+            "length",
+            "The characters in a text, the elements in an array or the fields in an object. Anything else has 0.",
+            |_| Ok(length),
+        )
+        .types(Types::ANY, Types::NUMBER)
+        .keywords(&["len", "size"])
+        .example("length", r#"["café", [1, 2], null]"#, "[4, 2, 0]"),
+        Transform::scalar("lower", "The text in lower case.", |_| {
+            Ok(recase(str::make_ascii_lowercase, str::to_lowercase))
+        })
+        .types(Types::SCALAR, TEXT)
+        .keywords(&["lowercase", "downcase"])
+        .example("lower", r#"["WARN"]"#, r#"["warn"]"#),
+        Transform::scalar("upper", "The text in upper case.", |_| {
+            Ok(recase(str::make_ascii_uppercase, str::to_uppercase))
+        })
+        .types(Types::SCALAR, TEXT)
+        .keywords(&["uppercase", "upcase"])
+        .example("upper", r#"["café"]"#, r#"["CAFÉ"]"#),
+        Transform::scalar("trim", "The text without the white space at its ends.", |_| Ok(on_text(trim)))
+            .types(Types::SCALAR, TEXT)
+            .keywords(&["strip", "spaces"])
+            .example("trim", r#"["  on "]"#, r#"["on"]"#),
+        Transform::scalar(
+            "split",
+            "An array of the texts between each `sep` and the next. An empty `sep` gives the characters.",
+            split,
+        )
+        .argument(Argument::constant("sep"))
+        .types(Types::SCALAR, Types::ARRAY.or_null())
+        .keywords(&["separate", "tokenize"])
+        .example(r#"split("/")"#, r#"["site/hall/3"]"#, r#"[["site", "hall", "3"]]"#),
+        Transform::scalar(
+            "join",
+            "The elements of an array as one text, with `sep` between them. A `null` element is empty.",
+            join,
+        )
+        .argument(Argument::constant("sep"))
+        .types(Types::ARRAY.or_null(), TEXT)
+        .keywords(&["concatenate", "format"])
+        .example(r#"join("-")"#, r#"[["hall", 3]]"#, r#"["hall-3"]"#),
+        test("contains", "Whether `s` occurs in the text.", |s| {
+            let finder = Finder::new(s.as_bytes()).into_owned();
+            move |text| finder.find(text.as_bytes()).is_some()
+        })
+        .keywords(&["substring", "search", "grep"])
+        .example(r#"contains("disk")"#, r#"["disk full", "ok", null]"#, "[true, false, false]"),
+        test("startswith", "Whether the text starts with `s`.", |s| move |text| text.starts_with(s.as_str()))
+            .keywords(&["prefix", "begins"])
+            .example(r#"startswith("/api")"#, r#"["/api/users", "/home"]"#, "[true, false]"),
+        test("endswith", "Whether the text ends with `s`.", |s| move |text| text.ends_with(s.as_str()))
+            .keywords(&["suffix", "extension"])
+            .example(r#"endswith(".png")"#, r#"["logo.png", "index.html"]"#, "[true, false]"),
+    ]
+    .into_iter()
+    .chain(domains())
+    .collect()
+}
+
+fn domains() -> [Transform; 2] {
+    let description = "The host of a URL, with its port and without a leading `www.`. Other text gives `\"\"`.";
+    let domain =
+        Transform::scalar("domain", description, |_| Ok(on_text(|url, _| Ok(Text::new(host(url).unwrap_or(""))))))
+            .types(Types::SCALAR, TEXT)
+            .keywords(&["url", "host", "site"])
+            .example("domain", r#"["https://www.example.com/docs", "docs"]"#, r#"["example.com", ""]"#);
+    let alias = domain.alias("urldomain");
+    [domain, alias]
+}
+
+fn test<F: Fn(&str) -> bool + Clone + Send + 'static>(
+    name: &'static str,
+    description: &'static str,
+    prepare: fn(Text) -> F,
+) -> Transform {
+    Transform::scalar(name, description, move |args| Ok(text_test(prepare(args.text(0)?))))
+        .argument(Argument::constant("s"))
+        .types(Types::SCALAR, Types::BOOLEAN)
+}
+
+fn length(row: &mut Row) -> Result<usize> {
+    Ok(match row.data() {
+        Value::Text(text) => text.chars().count(),
+        Value::Array(array) => array.len(),
+        Value::Object(object) => object.keys().len(),
+        _ => 0,
+    })
+}
+
+fn recase(ascii: fn(&mut str), unicode: fn(&str) -> String) -> impl Answer<Option<Text>> {
+    let mut buffer = String::new();
+    on_text(move |text, _| {
+        if !text.is_ascii() {
+            return Ok(unicode(text).into());
+        }
+        text.as_str().clone_into(&mut buffer);
+        ascii(&mut buffer);
+        Ok(Text::new(&buffer))
+    })
+}
+
+fn trim(text: &Text, _: &Row) -> Result<Text> {
+    let trimmed = text.trim();
+    Ok(if trimmed.len() == text.len() { text.clone() } else { trimmed.into() })
+}
+
+fn split(args: &mut Arguments) -> Result<impl Answer<Option<Vec<Value>>> + use<>> {
+    let finder = Finder::new(args.text(0)?.as_bytes()).into_owned();
+    let mut usual = 0;
+    Ok(on_text(move |text, row| {
+        let mut parts = Vec::with_capacity(usual);
+        // Many short parts take far more room than their text did.
+        let mut add = |part: &str| {
+            parts.push(Value::from(part));
+            row.limits().check_bytes(size_of_val(&parts[..]))
+        };
+        if finder.needle().is_empty() {
+            text.split_inclusive(|_| true).try_for_each(add)?;
+        } else {
+            let mut from = 0;
+            for end in finder.find_iter(text.as_bytes()).chain([text.len()]) {
+                add(&text[from..end])?;
+                from = end + finder.needle().len();
+            }
+        }
+        usual = parts.len().min(64);
+        Ok(parts)
+    }))
+}
+
+fn join(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {
+    let (separator, mut joined) = (args.text(0)?, String::new());
+    Ok(move |row: &mut Row| {
+        let elements = match row.data() {
+            Value::Array(elements) => elements,
+            Value::Null => return Ok(None),
+            other => return Err(other.unexpected("an array")),
+        };
+        row.limits().check_bytes(separator.len().saturating_mul(elements.len().saturating_sub(1)))?;
+        joined.clear();
+        for (at, element) in elements.iter().enumerate() {
+            joined.push_str(if at > 0 { &separator } else { "" });
+            joined.push_str(&element.to_text()?.unwrap_or_default());
+            row.limits().check_bytes(joined.len())?;
+        }
+        Ok(Some(Text::new(&joined)))
+    })
+}
+
+/// The authority of a URL as it is written, less any user. A browser's parser would drop `:443` and respell the name.
+fn host(url: &str) -> Option<&str> {
+    let (before, rest) = url.trim().split_at(url.trim().find('/')?);
+    let is_scheme = |scheme: &str| scheme.bytes().all(|c| c.is_ascii_alphanumeric() || b"+-.".contains(&c));
+    let rest =
+        rest.strip_prefix("//").filter(|_| before.is_empty() || before.strip_suffix(':').is_some_and(is_scheme))?;
+    let host = rest.split(['/', '?', '#']).next()?.rsplit('@').next()?;
+    Some(host.strip_prefix("www.").unwrap_or(host))
+}
