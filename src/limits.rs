@@ -56,3 +56,11 @@ impl Limits {
 pub(crate) fn describe_bytes(bytes: usize) -> String {
     if bytes.is_multiple_of(1 << 20) { format!("{} MiB", bytes >> 20) } else { format!("{bytes} bytes") }
 }
+
+/// A count as the documentation spells it: `100,000`.
+pub(crate) fn grouped(count: usize) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}

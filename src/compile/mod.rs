@@ -14,6 +14,7 @@ use foldhash::HashMap;
 
 use crate::data::{Stamp, Text, Value};
 use crate::engine::{Binding, Chain, Constant, Link, Notes, Scope, Transform, deeper};
+use crate::limits::grouped;
 use crate::syntax::{self, Expr, ExprKind, Let};
 use crate::{Error, ErrorKind, Options, Registry, Result, Script, Source, Span};
 
@@ -216,10 +217,3 @@ fn is_constant(chain: &Chain) -> bool {
     chain.is_direct() && facts.stateless && facts.reads_time.is_none() && !facts.scoped && chain.usage().is_nothing()
 }
 
-/// A count as the documentation spells it: `100,000`.
-pub(crate) fn grouped(count: usize) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}

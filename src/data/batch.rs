@@ -273,6 +273,11 @@ impl Batch {
         Self { stamps: rows.iter().map(|&row| self.stamps[row as usize]).collect(), data: self.data.select(rows) }
     }
 
+    /// These rows, which are in order.
+    pub(crate) fn keep(self, rows: &[u32]) -> Self {
+        if rows.len() == self.len() { self } else { self.select(rows) }
+    }
+
     /// These consecutive rows.
     pub fn slice(&self, rows: Range<usize>) -> Self {
         Self { stamps: self.stamps[rows.clone()].to_vec(), data: self.data.slice(rows) }

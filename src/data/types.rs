@@ -23,7 +23,10 @@ impl Types {
 
 impl Types {
     /// Whatever may convert to a number, a boolean or a text.
-    pub const SCALAR: Self = Self(Self::ANY.0 & !(Self::ARRAY.0 | Self::OBJECT.0));
+    pub const SCALAR: Self = Self(Self::ANY.0 & !Self::CONTAINER.0);
+
+    /// Arrays and objects.
+    pub const CONTAINER: Self = Self(Self::ARRAY.0 | Self::OBJECT.0);
 
     /// The type that JSON Schema calls `name`.
     pub fn named(name: &str) -> Option<Self> {

@@ -136,6 +136,12 @@ impl Arguments<'_> {
         if nanos < 0 { Err(self.error(position, "this duration cannot be negative")) } else { Ok(nanos) }
     }
 
+    /// A duration that is more than zero, in nanoseconds.
+    pub(crate) fn span(&self, position: usize) -> Result<i64> {
+        let nanos = self.length(position)?;
+        if nanos == 0 { Err(self.error(position, "this duration cannot be zero")) } else { Ok(nanos) }
+    }
+
     /// The window edges of a duration, in the script's time zone.
     pub(crate) fn cuts(&self, position: usize) -> Result<Cuts> {
         self.read(position, |constant| Cuts::new(constant.to_duration()?, self.options.zone.clone()))

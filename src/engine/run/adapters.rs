@@ -75,6 +75,11 @@ pub(crate) fn views(args: &[Column], len: usize) -> SmallVec<[View<'_>; 2]> {
     args.iter().map(|arg| arg.view(len)).collect()
 }
 
+/// The values of the only value argument, or `null`s where there is none.
+pub(crate) fn first_view(args: &[Column], len: usize) -> View<'_> {
+    args.first().map_or(View::same(&Value::Null), |arg| arg.view(len))
+}
+
 /// [`Operator::all`], from the answer for each row.
 #[inline]
 pub(crate) fn each_row(

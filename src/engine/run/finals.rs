@@ -146,10 +146,6 @@ impl Finals {
         pipe.last_only(span).map(Self)
     }
 
-    pub fn is_bulky(&self) -> bool {
-        self.0.facts().bulky
-    }
-
     pub fn copy(&self) -> Result<Self> {
         self.0.copy().map(Self)
     }
@@ -168,6 +164,14 @@ impl Finals {
         let outputs = gather(|out| self.0.finish(scope, &ends, out));
         self.0.reset(lanes);
         outputs
+    }
+
+    /// [`Finals::close_each`] for whole streams: the lanes from 0 up to `lanes`, where each row's cause is its lane.
+    pub fn run(&mut self, scope: Scope, batch: Batch, lanes: usize) -> (Vec<Option<Value>>, Option<Failure>) {
+        let failure = self.push(scope, batch);
+        let whole = failure.as_ref().map_or(lanes as Lane, |failure| failure.cause);
+        let (outputs, earlier) = self.close_each(scope, &Vec::from_iter(0..whole));
+        (outputs, earlier.or(failure))
     }
 
     /// [`Finals::close`], with a place for each lane before the one that failed.

@@ -14,7 +14,7 @@ mod sliding;
 mod statistic;
 mod step;
 
-pub(crate) use adapters::{Row, each_row, running, scalar, views};
+pub(crate) use adapters::{Row, each_row, first_view, running, scalar, views};
 pub(crate) use chain::Chain;
 pub(crate) use finals::{Finals, gather};
 pub(crate) use instance::Instances;

@@ -171,6 +171,11 @@ pub(crate) fn numbered(stamps: &[Stamp]) -> Vec<Stamp> {
     stamps.iter().zip(0..).map(|(stamp, cause)| Stamp { cause, ..*stamp }).collect()
 }
 
+/// [`numbered`] in place. It gives the causes that they had.
+pub(crate) fn number(stamps: &mut [Stamp]) -> Vec<u32> {
+    stamps.iter_mut().zip(0..).map(|(stamp, cause)| std::mem::replace(&mut stamp.cause, cause)).collect()
+}
+
 /// The end of one lane's stream. In a list of them, causes increase.
 #[derive(Clone, Copy)]
 pub(crate) struct End {

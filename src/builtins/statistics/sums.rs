@@ -1,0 +1,160 @@
+//! Counts, sums, and what is made of them.
+
+use crate::Result;
+use crate::data::{Number, Value};
+use crate::engine::{Mergeable, Row, Statistic};
+
+#[derive(Clone, Default)]
+pub(super) struct Count(i64);
+
+impl Statistic for Count {
+    #[inline]
+    fn update(&mut self, _: &Row) -> Result<()> {
+        self.0 += 1;
+        Ok(())
+    }
+
+    #[inline]
+    fn result(&mut self) -> Value {
+        self.0.into()
+    }
+}
+
+impl Mergeable for Count {
+    #[inline]
+    fn merged(&self, later: &Self) -> Self {
+        Self(self.0 + later.0)
+    }
+}
+
+/// A sum in three parts, so that neither integers nor small floats are lost.
+#[derive(Clone, Copy, Default)]
+pub(in crate::builtins) struct Total {
+    ints: i64,
+    floats: f64,
+    /// What rounding has dropped from `floats`.
+    error: f64,
+}
+
+impl Total {
+    #[inline]
+    pub fn add(&mut self, number: Number) {
+        match number {
+            Number::Float(float) => self.add_float(float),
+            Number::Int(int) => match self.ints.checked_add(int) {
+                Some(ints) => self.ints = ints,
+                None => self.add_float(std::mem::replace(&mut self.ints, int) as f64),
+            },
+        }
+    }
+
+    /// Knuth's two-sum, which unlike Neumaier's needs no branch.
+    #[inline]
+    fn add_float(&mut self, float: f64) {
+        let sum = self.floats + float;
+        let added = sum - self.floats;
+        self.error += (self.floats - (sum - added)) + (float - added);
+        self.floats = sum;
+    }
+
+    #[inline]
+    pub fn number(&self) -> Number {
+        if self.floats == 0.0 && self.error == 0.0 { Number::Int(self.ints) } else { Number::Float(self.float()) }
+    }
+
+    #[inline]
+    fn float(&self) -> f64 {
+        (self.ints as f64 + self.floats) + self.error
+    }
+}
+
+impl Statistic for Total {
+    #[inline]
+    fn update(&mut self, row: &Row) -> Result<()> {
+        row.data().to_number()?.into_iter().for_each(|number| self.add(number));
+        Ok(())
+    }
+
+    #[inline]
+    fn result(&mut self) -> Value {
+        self.number().into()
+    }
+}
+
+impl Mergeable for Total {
+    #[inline]
+    fn merged(&self, later: &Self) -> Self {
+        let mut all = Self { error: self.error + later.error, ..*self };
+        all.add(Number::Int(later.ints));
+        all.add_float(later.floats);
+        all
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Mean {
+    total: Total,
+    count: i64,
+}
+
+impl Statistic for Mean {
+    #[inline]
+    fn update(&mut self, row: &Row) -> Result<()> {
+        if let Some(number) = row.data().to_number()? {
+            self.total.add(number);
+            self.count += 1;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn result(&mut self) -> Value {
+        (self.total.float() / self.count as f64).into()
+    }
+}
+
+impl Mergeable for Mean {
+    #[inline]
+    fn merged(&self, later: &Self) -> Self {
+        Self { total: self.total.merged(&later.total), count: self.count + later.count }
+    }
+}
+
+/// The sample variance, or its `ROOT`, by Welford's method: a sum of squares would cancel for large, close values.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spread<const ROOT: bool> {
+    count: f64,
+    /// The first value. The mean is kept as a distance from it, which saves the digits that all values share.
+    base: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl<const ROOT: bool> Statistic for Spread<ROOT> {
+    #[inline]
+    fn update(&mut self, row: &Row) -> Result<()> {
+        if let Some(value) = row.data().to_f64()? {
+            *self = self.merged(&Self { count: 1.0, base: value, mean: 0.0, squares: 0.0 });
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn result(&mut self) -> Value {
+        let variance = (self.count > 1.0).then(|| self.squares / (self.count - 1.0));
+        variance.map(|variance| if ROOT { variance.sqrt() } else { variance }).into()
+    }
+}
+
+impl<const ROOT: bool> Mergeable for Spread<ROOT> {
+    #[inline]
+    fn merged(&self, later: &Self) -> Self {
+        if self.count == 0.0 || later.count == 0.0 {
+            return if self.count == 0.0 { *later } else { *self };
+        }
+        let count = self.count + later.count;
+        let (distance, share) = ((later.base - self.base) + later.mean - self.mean, later.count / count);
+        let squares = self.squares + later.squares + distance * distance * self.count * share;
+        Self { count, base: self.base, mean: self.mean + distance * share, squares }
+    }
+}
