@@ -43,7 +43,10 @@ impl Total {
             Number::Float(float) => self.add_float(float),
             Number::Int(int) => match self.ints.checked_add(int) {
                 Some(ints) => self.ints = ints,
-                None => self.add_float(std::mem::replace(&mut self.ints, int) as f64),
+                None => {
+                    self.add_float(self.ints as f64);
+                    self.ints = int;
+                }
             },
         }
     }

@@ -268,6 +268,11 @@ impl Transform {
         Self { reads_time: true, ..self }
     }
 
+    /// Promises that each output has its input's time, so that a table that holds the time needs no column for it.
+    pub fn keeps_time(self) -> Self {
+        Self { moves_time: false, ..self }
+    }
+
     /// Says what it keeps in memory.
     pub fn memory(self, memory: &'static str) -> Self {
         Self { memory, ..self }
