@@ -6,6 +6,7 @@ mod interrupt;
 mod literal;
 mod options;
 mod output;
+mod project;
 mod repl;
 mod run;
 mod terminal;
@@ -19,7 +20,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, Parser, Subcommand, ValueHint};
 
-type Extensions = ();
+use crate::pipeline::{Extensions, Project};
 use crate::{Error, ErrorKind, Result};
 
 const EXAMPLES: &str = "\
@@ -50,6 +51,8 @@ enum Command {
     Check(Box<check::Check>),
     Transforms(transforms::Transforms),
     Test(test::Test),
+    #[command(flatten)]
+    Project(project::Command),
     /// Print the completions for a shell
     #[command(after_help = "Example:\n  source <(pipescript completions bash)")]
     Completions {
@@ -64,10 +67,21 @@ struct Context {
     extensions: Extensions,
 }
 
+impl Context {
+    /// The project that `--project` names, or else the one around the current folder.
+    fn find_project(&self) -> Result<Option<Project>> {
+        let found = Project::find(self.project.as_deref())?;
+        Ok(found.map(|project| project.with_extensions(self.extensions.clone())))
+    }
+}
+
 /// Runs the command line, whose first argument is the program's name, and gives its exit status.
 ///
 /// Errors are printed on standard error. Commands that leave something to clean up take over the process's Ctrl-C.
-pub fn main(args: impl IntoIterator<Item = OsString>, extensions: Extensions) -> u8 {
+pub fn main(args: impl IntoIterator<Item = OsString>, mut extensions: Extensions) -> u8 {
+    if extensions.program.is_empty() {
+        extensions.program.extend(std::env::current_exe().map(OsString::from));
+    }
     let Cli { command, project } = match Cli::try_parse_from(args.into_iter().map(with_two_dashes)) {
         Ok(cli) => cli,
         Err(error) => return usage(&error),
@@ -78,6 +92,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>, extensions: Extensions) ->
         Some(Command::Check(check)) => check.execute(&context),
         Some(Command::Transforms(transforms)) => transforms.execute(&context),
         Some(Command::Test(test)) => test.execute(&context),
+        Some(Command::Project(command)) => command.execute(&context),
         Some(Command::Completions { shell }) => completions(shell),
         Some(Command::Repl(repl)) => return repl.execute(&context).unwrap_or_else(|error| fail(&error)),
         None if std::io::stdin().is_terminal() => {

@@ -10,7 +10,7 @@ use super::drive::Driver;
 use super::options::{ReadArgs, ScriptArgs};
 use super::output::{Job, WriteArgs};
 use super::workspace::{Workspace, script_source, warn_about};
-use super::{Context, interrupt, terminal};
+use super::{Context, interrupt, project, terminal};
 use crate::{Error, Result};
 
 const EXAMPLES: &str = "\
@@ -26,6 +26,8 @@ Examples:
 #[command(after_help = EXAMPLES, subcommand_negates_reqs = true, args_conflicts_with_subcommands = true)]
 #[command(disable_help_subcommand = true, args_override_self = true)]
 pub(super) struct Run {
+    #[command(subcommand)]
+    project_run: Option<project::Run>,
     /// The script's text, or the path of a .ps file
     #[arg(required = true, allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
     script: Option<String>,
@@ -51,6 +53,9 @@ pub(super) struct Run {
 
 impl Run {
     pub fn execute(self, context: &Context) -> Result<()> {
+        if let Some(run) = self.project_run {
+            return run.execute(context);
+        }
         let source = script_source(&self.script.unwrap_or_default())?;
         let mut workspace = Workspace::new(context, &self.compile)?;
         workspace.add_streams(&self.compile.stream)?;

@@ -7,9 +7,11 @@ use super::options::{ReadArgs, ScriptArgs};
 use super::{Context, terminal};
 use crate::data::{Needs, calendar};
 use crate::formats::read::{self, Input, ReadOptions, Reader};
+use crate::pipeline::{EntryInput, Project};
 use crate::{Error, Limits, Options, Registry, Result, Script, Source, Stream};
 
 pub(super) struct Workspace {
+    pub project: Option<Project>,
     pub registry: Registry,
     pub options: Options,
 }
@@ -19,20 +21,23 @@ pub(super) struct Workspace {
 pub(super) struct Files {
     pub paths: Vec<PathBuf>,
     pub options: ReadOptions,
+    /// The catalog entry that they are, which need not be plain files.
+    entry: Option<EntryInput>,
 }
 
 impl Files {
     pub fn open(&self) -> Result<Reader> {
-        Reader::open(self.paths.iter().cloned().map(Input::Path).collect(), &self.options)
+        let files = || Ok(self.paths.iter().cloned().map(Input::Path).collect());
+        Reader::open(self.entry.as_ref().map_or_else(files, EntryInput::inputs)?, &self.options)
     }
 
     /// Whether a second reading gives the same data, as that of a pipe does not.
     pub fn can_be_read_again(&self) -> bool {
-        self.paths.iter().all(|path| path.is_file())
+        self.entry.as_ref().is_none_or(EntryInput::is_stored) && self.paths.iter().all(|path| path.is_file())
     }
 
     fn stream(self) -> Result<Stream> {
-        if let [path] = &self.paths[..] {
+        if let ([path], None) = (&self.paths[..], &self.entry) {
             return read::stream(path, &self.options);
         }
         Ok(Stream::new(self.open()?.found().timed, move || Ok(Box::new(self.open()?.batches(&Needs::all())))))
@@ -41,26 +46,41 @@ impl Files {
 
 impl Workspace {
     pub fn new(context: &Context, args: &ScriptArgs) -> Result<Self> {
-        let (mut registry, mut options) = (Registry::standard(), Options::default());
+        let project = context.find_project()?;
+        let (mut registry, mut options) = match &project {
+            Some(project) => (project.registry()?, project.options()?),
+            None => (Registry::standard(), Options::default()),
+        };
         args.lib.iter().try_for_each(|path| registry.load(path))?;
         if let Some(name) = &args.tz {
             options.zone = calendar::zone(name)?;
         }
         options.seed = args.seed.or(options.seed);
         options.variables.extend(&args.variables.variables(&options.zone)?);
-        Ok(Self { registry, options })
+        Ok(Self { project, registry, options })
     }
 
     /// The files that `names` stand for. A name that is no file may be an entry of the project's catalog.
     pub fn files(&self, names: &[PathBuf], args: &ReadArgs) -> Result<Files> {
-        let mut files = Files { paths: Vec::new(), options: ReadOptions::default() };
+        let options = ReadOptions { zone: self.options.zone.clone(), ..ReadOptions::default() };
+        let mut files = Files { paths: Vec::new(), options, entry: None };
         for name in names {
-            let entry = None;
-            let (paths, options) = entry.unwrap_or_else(|| (vec![name.clone()], files.options.clone()));
-            files.paths.extend(paths);
-            files.options = options;
+            let entry = match (&self.project, name.to_str()) {
+                (Some(project), Some(entry)) if !name.is_file() => project.input(entry, &self.options)?,
+                _ => None,
+            };
+            let Some(entry) = entry else {
+                files.paths.push(name.clone());
+                continue;
+            };
+            files.paths.extend_from_slice(entry.paths());
+            files.options = entry.options().clone();
+            if !entry.is_plain() && names.len() > 1 {
+                return Err(Error::script(format_args!("the entry `{}` can only be read by itself", name.display())));
+            }
+            files.entry = (!entry.is_plain()).then_some(entry);
         }
-        files.options = args.over(ReadOptions { zone: self.options.zone.clone(), ..files.options });
+        files.options = args.over(files.options);
         Ok(files)
     }
 

@@ -81,6 +81,7 @@ impl Case {
         let folder = tempfile::tempdir().map_err(cannot_run)?;
         let outcome = match (&self.script, &self.node) {
             (Some(script), None) => self.run_script(script, folder.path(), setting).map_err(cannot_run)?,
+            (None, Some(node)) => self.run_node(node, setting.workspace)?,
             _ => return Err(Error::script("a case needs either a `script` or a `node`")),
         };
         self.fault(&outcome, folder.path()).map_or(Ok(()), |fault| Err(Error::data(fault)))
@@ -102,7 +103,7 @@ impl Case {
         stdin.write_all(self.stdin.clone().unwrap_or_else(datapoints).as_bytes())?;
         stdin.rewind()?;
 
-        let mut command = std::process::Command::new(std::env::current_exe()?);
+        let mut command = setting.context.extensions.command();
         command.args(["run", script]).args(setting.options);
         command.args(self.args.iter().map(|arg| arg.replace("{data}", &setting.data.to_string_lossy())));
         if self.output.is_some() || self.gives.is_some() {
@@ -111,6 +112,26 @@ impl Case {
         let Output { status, stdout, stderr } = command.current_dir(folder).envs(&self.env).stdin(stdin).output()?;
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         Ok(Outcome { status: status.code(), stdout, stderr })
+    }
+
+    fn run_node(&self, node: &str, workspace: &Workspace) -> Result<Outcome> {
+        let project =
+            workspace.project.as_ref().ok_or_else(|| Error::script("a case with a `node` needs a project"))?;
+        let args = NodeArgs::try_parse_from(&self.args).map_err(|error| Error::script(error).with_context("args"))?;
+        let variables = args.variables.variables(&workspace.options.zone)?;
+        let datapoint = |(t, d): (Json, &Json)| Ok(Datapoint { t: Time::from_number(&t.into(), 9)?, d: d.into() });
+        let input = self.input().map(datapoint).collect::<Result<_>>()?;
+        Ok(match project.run_node(node, &variables, input) {
+            Ok(output) => {
+                let stdout = output.iter().map(|Datapoint { t, d }| format!("{{\"t\":{t},\"d\":{d}}}\n")).collect();
+                Outcome { status: Some(0), stdout, stderr: String::new() }
+            }
+            Err(error) => Outcome {
+                status: Some(crate::cli::status(&error).into()),
+                stdout: String::new(),
+                stderr: error.to_string(),
+            },
+        })
     }
 
     /// The first way in which the outcome is not the expected one.

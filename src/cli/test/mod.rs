@@ -76,7 +76,7 @@ impl Test {
     }
 
     fn files(&self, workspace: &Workspace) -> Result<Vec<PathBuf>> {
-        let root = Path::new("");
+        let root = workspace.project.as_ref().map_or(Path::new(""), |project| project.root());
         let usual: Vec<_> =
             ["transforms", "tests"].iter().map(|name| root.join(name)).filter(|path| path.is_dir()).collect();
         let mut files = Vec::new();
@@ -99,6 +99,9 @@ impl Test {
         let mut options = Vec::new();
         for lib in &self.lib {
             options.extend(["--lib".into(), absolute(lib)?]);
+        }
+        for project in &workspace.project {
+            options.extend(["--project".into(), absolute(project.root())?]);
         }
         let setting = case::Setting { data: &data, options: &options, workspace, context };
         for (at, line) in read_text(path)?.text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {

@@ -17,7 +17,16 @@ const COUNT_BITS: u32 = 40;
 
 /// For each input, the words that go before a count: `a.csv, line`.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Places(Arc<Mutex<Vec<String>>>);
+pub(crate) struct Places(Arc<Mutex<Vec<String>>>);
+
+impl Places {
+    /// The file and line that an origin stands for.
+    pub(crate) fn describe(&self, Origin(origin): Origin) -> Option<String> {
+        let places = lock(&self.0);
+        let words = places.get((origin >> COUNT_BITS) as usize).filter(|_| Origin(origin) != Origin::NONE)?;
+        Some(format!("{words} {}", origin % (1 << COUNT_BITS)))
+    }
+}
 
 pub(crate) struct Ledger {
     pub(super) places: Places,
@@ -57,9 +66,9 @@ impl Ledger {
         }
     }
 
-    pub(super) fn place(&self, error: Error, Origin(origin): Origin) -> Error {
-        match lock(&self.places.0).get((origin >> COUNT_BITS) as usize) {
-            Some(words) => error.with_place(format_args!("{words} {}", origin % (1 << COUNT_BITS))),
+    pub(super) fn place(&self, error: Error, origin: Origin) -> Error {
+        match self.places.describe(origin) {
+            Some(place) => error.with_place(place),
             None => error,
         }
     }

@@ -87,9 +87,9 @@ pub(super) type Faults = BTreeMap<usize, Error>;
 
 /// A record that cannot be read.
 pub(crate) struct Reject {
-    pub(super) error: Error,
-    pub(super) origin: Origin,
-    pub(super) bytes: Vec<u8>,
+    pub(crate) error: Error,
+    pub(crate) origin: Origin,
+    pub(crate) bytes: Vec<u8>,
 }
 
 impl Piece {

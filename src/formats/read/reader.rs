@@ -20,6 +20,7 @@ pub struct Reader {
     others: VecDeque<Input>,
     context: Context,
     keep_spelling: bool,
+    time_use: TimeUse,
 }
 
 impl Reader {
@@ -46,7 +47,7 @@ impl Reader {
         let (context, mut others) = (Context { options: Arc::new(options), ledger }, VecDeque::from(inputs));
         let nothing = || Input::Values { name: "no input".into(), chunks: Box::new(std::iter::empty()) };
         let first = open(others.pop_front().unwrap_or_else(nothing), &context, &|| false)?;
-        Ok(Self { first, others, context, keep_spelling: false })
+        Ok(Self { first, others, context, keep_spelling: false, time_use: TimeUse::None })
     }
 
     /// What the start of the first input shows.
@@ -89,7 +90,17 @@ impl Reader {
 
     /// Reads the inputs on the calling thread, decoding at least what `needs` says.
     pub fn batches(self, needs: &Needs) -> Reading {
-        Reading::new(self.into_inputs(needs.clone(), Vec::new(), TimeUse::None))
+        let time_use = self.time_use.clone();
+        Reading::new(self.into_inputs(needs.clone(), Vec::new(), time_use))
+    }
+
+    /// Checks that `script` suits the inputs, and has [`batches`](Self::batches) check those that are opened later.
+    #[cfg(feature = "pipeline")]
+    pub(crate) fn require(&mut self, script: &Script) -> Result<()> {
+        if let TimeUse::None = self.time_use {
+            self.time_use = TimeUse::of(script);
+        }
+        self.check(script)
     }
 
     /// The inputs, to be read for `script`.

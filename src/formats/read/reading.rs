@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use super::ledger::Ledger;
 use super::merge::Merge;
 use super::open::{Ready, feed_of, open};
-use super::part::{Claim, Context, Feed, Halt, Opened, Part, Piece, Plan};
+use super::part::{Claim, Context, Feed, Halt, Opened, Part, Piece, Plan, Reject};
 use super::reader::TimeUse;
 use super::{Input, ReadOptions, Reader, Sieve};
 use crate::data::{Batch, Needs};
@@ -115,6 +115,16 @@ impl Reading {
         self.inputs.ledger().skipped()
     }
 
+    #[cfg(feature = "pipeline")]
+    pub(crate) fn places(&self) -> super::Places {
+        self.inputs.ledger().places.clone()
+    }
+
+    #[cfg(feature = "pipeline")]
+    pub(crate) fn skipped_note(&self) -> Option<Error> {
+        self.inputs.ledger().skipped_note()
+    }
+
     /// Whether the next batch could be long in coming.
     pub(super) fn is_dry(&self) -> bool {
         self.dry
@@ -122,12 +132,22 @@ impl Reading {
 
     /// The next batch, which is never empty.
     pub(super) fn pull(&mut self, halt: Halt) -> Result<Option<Batch>> {
+        loop {
+            match self.next_or_bad(halt)? {
+                Some(Err(reject)) => self.inputs.ledger().reject(reject)?,
+                next => return Ok(next.and_then(Result::ok)),
+            }
+        }
+    }
+
+    /// The next batch, or the record that could not be read in its place.
+    pub(crate) fn next_or_bad(&mut self, halt: Halt) -> Result<Option<Result<Batch, Reject>>> {
         let sieve = &mut Sieve::default();
         loop {
             match self.hand.as_mut().and_then(|(_, part)| part.behind(sieve)).transpose()? {
                 Some(Piece::Rows(batch, _)) if batch.is_empty() => {}
-                Some(Piece::Rows(batch, _)) => return Ok(Some(batch)),
-                Some(Piece::Bad(reject)) => self.inputs.ledger().reject(reject)?,
+                Some(Piece::Rows(batch, _)) => return Ok(Some(Ok(batch))),
+                Some(Piece::Bad(reject)) => return Ok(Some(Err(reject))),
                 None => {
                     let Some((part, claim)) = self.inputs.claim(&mut self.hand, halt)? else {
                         self.hand = None;
