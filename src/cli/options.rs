@@ -90,7 +90,7 @@ pub(super) struct ReadArgs {
     #[arg(long, value_name = "FORMAT", value_parser = one_of::<Format>(Format::ALL.map(Format::name)))]
     from: Option<Format>,
     /// The original PipeScript's name for the format; its `json` means --records
-    #[arg(long, value_name = "FORMAT", conflicts_with = "from", hide_short_help = true)]
+    #[arg(long, value_name = "FORMAT", conflicts_with = "from")]
     ifmt: Option<OriginalFormat>,
     /// Interleave the inputs by time, instead of reading one after another
     #[arg(long)]

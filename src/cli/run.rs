@@ -19,7 +19,7 @@ Examples:
   pipescript run 'window(1d, sum)' steps.json --tz Europe/Berlin --to plot
   pipescript run 'if .temp > @limit' readings.csv --var limit=21 -o warm.csv
   pipescript run daily.ps january.jsonl.gz february.jsonl.gz -o daily.parquet
-  pipescript run 'delta * align(\"tariff\").price' meter.csv --stream tariff=tariff.csv";
+  pipescript run '.kwh:delta * align(\"tariff\").price' meter.csv --stream tariff=tariff.csv";
 
 /// Run a script over files or standard input; or a project's pipelines
 #[derive(Args)]
@@ -60,7 +60,7 @@ impl Run {
         let mut workspace = Workspace::new(context, &self.compile)?;
         workspace.add_streams(&self.compile.stream)?;
         let has_staged_file = self.write.file().is_some() || self.read.rejects.is_some();
-        workspace.options.cancel = has_staged_file.then_some(&interrupt::REQUESTED);
+        workspace.options.cancel = has_staged_file.then(|| &**interrupt::REQUESTED);
         let script = workspace.compile(&source).map_err(|error| mistaken(error, &source.text))?;
         if !self.quiet {
             warn_about(&script, &self.compile);
@@ -87,7 +87,9 @@ fn mistaken(error: Error, script: &str) -> Error {
     match script {
         "pipelines" | "systems" => error.with_hint(format_args!("options go after `run {script} NAME`")),
         _ if script.starts_with("--") && !script.contains(' ') => {
-            Error::script(format_args!("there is no option `{script}`")).with_hint("see `pipescript run --help`")
+            let command = Run::augment_args(clap::Command::new("run"));
+            let options = command.get_arguments().filter_map(|option| Some(format!("--{}", option.get_long()?)));
+            Error::script(format_args!("there is no option `{script}`")).with_close_name(script, options)
         }
         _ if Path::new(script).is_file() => {
             error.with_hint("this is a file's name; the script comes first: `pipescript run '$' FILE`")

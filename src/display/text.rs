@@ -27,8 +27,9 @@ pub(crate) fn readable_time(time: Time, zone: &TimeZone) -> String {
 }
 
 /// What an axis or a column of times is called.
-pub(crate) fn zone_name(zone: &TimeZone) -> &str {
-    zone.iana_name().unwrap_or("local time")
+pub(crate) fn zone_name(zone: &TimeZone) -> String {
+    let offset = || zone.to_fixed_offset().map_or("local time".into(), |offset| format!("UTC{offset}"));
+    zone.iana_name().map_or_else(offset, Into::into)
 }
 
 /// A float to six decimals, or to six digits where it is very large or very small.

@@ -21,8 +21,10 @@ pub(super) struct Command {
     arguments: &'static str,
     pub argument: Argument,
     pub help: &'static str,
-    run: fn(&mut Session, &str) -> Result<()>,
+    run: Action,
 }
+
+type Action = fn(&mut Session, &str) -> Result<()>;
 
 /// What Tab completes after a command.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,23 +37,20 @@ pub(super) enum Argument {
     Script,
 }
 
-#[rustfmt::skip]
-pub(super) const COMMANDS: [Command; 11] = {
-    use Argument::*;
-    [
-        Command { name: ":load", arguments: "FILE… [as NAME]", argument: File, run: load, help: "load data, with the reading options of `run`; or a .ps file" },
-        Command { name: ":use", arguments: "NAME", argument: Stream, run: choose, help: "query another loaded stream" },
-        Command { name: ":streams", arguments: "", argument: None, run: streams, help: "list the loaded streams" },
-        Command { name: ":fields", arguments: "[NAME]", argument: Stream, run: fields, help: "list a stream's fields and their types" },
-        Command { name: ":set", arguments: "NAME VALUE", argument: Variable, run: set, help: "set the variable @NAME" },
-        Command { name: ":vars", arguments: "", argument: None, run: vars, help: "list the variables" },
-        Command { name: ":tz", arguments: "[ZONE]", argument: Zone, run: zone, help: "show or change the time zone" },
-        Command { name: ":plot", arguments: "[QUERY]", argument: Script, run: plot, help: "plot the last result, or that of a query" },
-        Command { name: ":save", arguments: "FILE", argument: File, run: save, help: "save the result (.csv, .json, .parquet, .svg, …) or the script (.ps)" },
-        Command { name: ":help", arguments: "[NAME]", argument: Script, run: help, help: "show this; or a transform, or those that match a word" },
-        Command { name: ":quit", arguments: "", argument: None, run: quit, help: "leave, as Ctrl-D does" },
-    ]
-};
+pub(super) static COMMANDS: [Command; 12] = [
+    Command::new(":load", "FILE… [as NAME]", Argument::File, load, "load data or a .ps file; --help has the options"),
+    Command::new(":use", "NAME", Argument::Stream, choose, "query another loaded stream"),
+    Command::new(":streams", "", Argument::None, streams, "list the loaded streams"),
+    Command::new(":fields", "[NAME]", Argument::Stream, fields, "list a stream's fields and their types"),
+    Command::new(":set", "NAME VALUE", Argument::Variable, set, "set the variable @NAME"),
+    Command::new(":vars", "", Argument::None, vars, "list the variables"),
+    Command::new(":tz", "[ZONE]", Argument::Zone, zone, "show or change the time zone"),
+    Command::new(":rows", "N", Argument::None, rows, "show up to N rows in a table"),
+    Command::new(":plot", "[QUERY]", Argument::Script, plot, "plot the last result, or that of a query"),
+    Command::new(":save", "FILE", Argument::File, save, "save the result (.csv, .svg, …) or the script (.ps)"),
+    Command::new(":help", "[NAME]", Argument::Script, help, "show this, a transform, or a search"),
+    Command::new(":quit", "", Argument::None, quit, "leave, as Ctrl-D does"),
+];
 
 const QUERIES: &str = "\
 window(1d, sum)            a query runs over the loaded data
@@ -61,6 +60,16 @@ Tab, Ctrl-R, Ctrl-C        complete a name, search the history, stop a query
 ";
 
 impl Command {
+    const fn new(
+        name: &'static str,
+        arguments: &'static str,
+        argument: Argument,
+        run: Action,
+        help: &'static str,
+    ) -> Self {
+        Self { name, arguments, argument, help, run }
+    }
+
     pub fn usage(&self) -> String {
         format!("{} {}", self.name, self.arguments).trim_end().into()
     }
@@ -100,7 +109,7 @@ pub(super) fn execute(session: &mut Session, line: &str) -> Result<()> {
         error.with_close_name(word, COMMANDS.iter().map(|command| command.name))
     })?;
     let is_required = command.arguments.starts_with(char::is_uppercase);
-    if rest.is_empty() && is_required || !rest.is_empty() && command.argument == Argument::None {
+    if rest.is_empty() && is_required || !rest.is_empty() && command.arguments.is_empty() {
         return Err(Error::script(format_args!("the command is `{}`", command.usage())).with_hint(command.help));
     }
     (command.run)(session, rest.trim())
@@ -226,6 +235,11 @@ fn zone(session: &mut Session, name: &str) -> Result<()> {
         session.workspace.options.zone = zone;
     }
     terminal::print(format_args!("the time zone is {}", crate::display::zone_name(&session.workspace.options.zone)))
+}
+
+fn rows(session: &mut Session, count: &str) -> Result<()> {
+    session.rows = count.parse().map_err(|_| Error::script(format_args!("`{count}` is no number of rows")))?;
+    Ok(())
 }
 
 fn plot(session: &mut Session, entry: &str) -> Result<()> {

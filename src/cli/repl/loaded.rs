@@ -135,6 +135,13 @@ impl Loaded {
         Stream::new(self.found.timed, move || Ok(Box::new(loaded.open()?.batches(&Needs::all()))))
     }
 
+    /// Whether its times are numbers in the data, which nobody can read.
+    pub fn has_numeric_time(&self) -> bool {
+        let is_time =
+            |path: &[Text]| self.found.time_fields.iter().any(|name| name.split('.').eq(path.iter().map(Text::as_str)));
+        self.survey.fields.iter().any(|(path, (types, _))| is_time(path) && types.meets(Types::NUMBER))
+    }
+
     /// Where it came from.
     pub fn source(&self) -> String {
         match self.files.paths.len() {
@@ -158,10 +165,10 @@ impl Loaded {
         let streamed = if self.decoded.is_some() { "" } else { ", too large to keep: each query reads it again" };
         let time = match &self.found.time_fields[..] {
             _ if !self.found.timed => "no time field (name one with `:load FILE --timestamp FIELD`)".into(),
-            [] => format!("time field t: {}", self.range(zone)),
+            [] => format!("time field `t`: {}", self.range(zone)),
             fields => {
                 let names: Vec<_> = fields.iter().map(|name| one_line(name)).collect();
-                format!("time field {}: {}", names.join(" and "), self.range(zone))
+                format!("time field `{}`: {}", names.join("` and `"), self.range(zone))
             }
         };
         let source = format!("{count} from {}{format}{streamed}", self.source());

@@ -23,7 +23,7 @@ use crate::{Error, ErrorKind, Result, syntax};
 const EXAMPLES: &str = "\
 Examples:
   pipescript repl steps.json             then type `window(1d, sum)`, and `:plot`
-  pipescript repl meter.csv tariff.csv   then `delta * align(\"tariff\").price`
+  pipescript repl meter.csv tariff.csv   then `.kwh:delta * align(\"tariff\").price`
   echo 'map(weekday, sum)' | pipescript repl steps.json";
 
 /// Explore data interactively, with tables and plots
@@ -49,7 +49,7 @@ impl Repl {
     /// Gives the exit status, as a script's errors have been reported by then.
     pub fn execute(self, context: &Context) -> Result<u8> {
         let interactive = io::stdin().is_terminal();
-        let cancel = interactive.then(interrupt::flag);
+        let cancel = interactive.then(interrupt::session_flag);
         let driver = Driver { threads: self.threads.map(Into::into), quiet: self.quiet, cancel, ..Driver::default() };
         let mut session = Session::new(Workspace::new(context, &self.compile)?, driver, interactive);
         session.load(&self.files, None, &self.read)?;
@@ -67,7 +67,7 @@ fn converse(session: Session) -> Result<u8> {
     while !editor.session().has_quit
         && let Some(entry) = editor.read()?
     {
-        interrupt::flag().store(false, std::sync::atomic::Ordering::Relaxed);
+        interrupt::REQUESTED.store(false, std::sync::atomic::Ordering::Relaxed);
         match editor.session().enter(&entry) {
             Err(error) if error.kind() == ErrorKind::Interrupted => terminal::note("\ninterrupted"),
             Err(error) if error.kind() == ErrorKind::ClosedPipe => return Err(error),

@@ -31,6 +31,8 @@ pub(super) struct Session {
     pub settings: IndexMap<String, String>,
     /// The last query that succeeded.
     pub query: Option<String>,
+    /// The most rows in a table.
+    pub rows: usize,
     pub has_quit: bool,
     pub driver: Driver,
     /// The transforms and variables from before any declaration or setting.
@@ -52,6 +54,7 @@ impl Session {
             declarations: IndexMap::new(),
             settings: IndexMap::new(),
             query: None,
+            rows: ROWS,
             has_quit: false,
             driver,
             result_fields: Vec::new(),
@@ -133,8 +136,9 @@ impl Session {
 
     fn show(&mut self, query: String) -> Result<()> {
         let started = Instant::now();
-        let (mut job, table) = (self.job(&query)?, Table::new(ROWS));
-        let times = if job.has_time_column() { Times::Readable } else { Times::Hidden };
+        let (mut job, table) = (self.job(&query)?, Table::new(self.rows));
+        let has_times = job.has_time_column() || self.stream(None)?.has_numeric_time();
+        let times = if has_times { Times::Readable } else { Times::Hidden };
         let summary = self.driver.run(job.reader, &mut job.script, &table)?;
         let mut footer = counted(table.count(), "datapoint");
         if self.interactive {

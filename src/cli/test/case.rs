@@ -19,7 +19,7 @@ use crate::{Datapoint, Error, Result, Time, Value};
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Case {
-    name: Option<String>,
+    name: String,
     script: Option<String>,
     /// `PIPELINE.NODE`, in place of a script.
     node: Option<String>,
@@ -65,8 +65,9 @@ struct Outcome {
 }
 
 impl Case {
-    pub fn title(&self) -> &str {
-        self.name.as_ref().or(self.script.as_ref()).or(self.node.as_ref()).map_or("", String::as_str)
+    pub fn title(&self) -> String {
+        let subject = self.script.as_deref().or(self.node.as_deref()).unwrap_or_default();
+        format!("{} `{}`", self.name, console::truncate_str(subject, 100, "…")).trim_start().into()
     }
 
     /// Runs it in a folder of its own.

@@ -100,7 +100,7 @@ impl Test {
         for lib in &self.lib {
             options.extend(["--lib".into(), absolute(lib)?]);
         }
-        for project in &workspace.project {
+        if let Some(project) = &workspace.project {
             options.extend(["--project".into(), absolute(project.root())?]);
         }
         let setting = case::Setting { data: &data, options: &options, workspace, context };
