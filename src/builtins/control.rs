@@ -34,7 +34,7 @@ pub(super) fn all() -> Vec<Transform> {
         Transform::operator(
             "remember",
             "The value and the time as of the latest datapoint where the condition held. The first always counts.",
-            |_| Ok(statistic(Remembered(None))),
+            remember,
         )
         .ignores_data()
         .moves_time()
@@ -130,26 +130,45 @@ impl Operator for Branches {
     }
 }
 
+fn remember(args: &mut Arguments) -> Result<Body> {
+    let value = args.pipe(1)?;
+    // An argument's own time is lost on its way here, unless it travels as data.
+    let paired = value.facts().moves_time;
+    let pair = scalar(|row| Ok(vec![row.time.0.into(), row.data_cloned()]));
+    let pair = Link::new(pair, Vec::new(), Facts::giving(Types::ARRAY), Usage::whole(), args.span.clone());
+    args.given[1].0 = Given::Value(Chain::new(value.into_links().into_iter().chain(paired.then_some(pair)).collect()));
+    Ok(statistic(Remembered { paired, latest: None }))
+}
+
 #[derive(Clone)]
-struct Remembered(Option<(Value, Time)>);
+struct Remembered {
+    /// Whether each value comes in an array, after its time.
+    paired: bool,
+    latest: Option<(Value, Time)>,
+}
 
 impl Statistic for Remembered {
     #[inline]
     fn update(&mut self, row: &Row) -> Result<()> {
-        if row.arg(0).to_bool()? || self.0.is_none() {
-            self.0 = Some((row.arg_cloned(1), row.time));
+        if row.arg(0).to_bool()? || self.latest.is_none() {
+            self.latest = Some(match row.arg_cloned(1) {
+                Value::Array(pair) if let (true, [Value::Int(nanos), value]) = (self.paired, &pair[..]) => {
+                    (value.clone(), Time(*nanos))
+                }
+                value => (value, row.time),
+            });
         }
         Ok(())
     }
 
     #[inline]
     fn result(&mut self) -> Value {
-        self.0.as_ref().map(|(value, _)| value.clone()).into()
+        self.latest.as_ref().map(|(value, _)| value.clone()).into()
     }
 
     #[inline]
     fn time(&self) -> Option<Time> {
-        self.0.as_ref().map(|&(_, time)| time)
+        self.latest.as_ref().map(|&(_, time)| time)
     }
 }
 

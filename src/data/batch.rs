@@ -156,17 +156,6 @@ impl Column {
         }
     }
 
-    /// The size of one row's value.
-    pub(crate) fn size(&self, row: usize) -> Size {
-        match self {
-            Self::Values(values) => values[row].size(),
-            Self::Same(value) => value.size(),
-            Self::Records(records) => {
-                Size::around(records.columns.iter().map(|column| column.size(row)), records.keys.bytes())
-            }
-        }
-    }
-
     /// The bytes of the first `len` rows together, and their greatest depth.
     pub(crate) fn total_size(&self, len: usize) -> Size {
         match self {
