@@ -152,7 +152,7 @@ impl Statistic for Remembered {
     fn update(&mut self, row: &Row) -> Result<()> {
         if row.arg(0).to_bool()? || self.latest.is_none() {
             self.latest = Some(match row.arg_cloned(1) {
-                Value::Array(pair) if let (true, [Value::Int(nanos), value]) = (self.paired, &pair[..]) => {
+                Value::Array(ref pair) if let (true, [Value::Int(nanos), value]) = (self.paired, &pair[..]) => {
                     (value.clone(), Time(*nanos))
                 }
                 value => (value, row.time),
