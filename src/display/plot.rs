@@ -112,7 +112,7 @@ impl Plot {
         let first = traced.first.as_ref().ok_or_else(|| Error::data("nothing to plot: the result is empty"))?;
         let no_numbers = || {
             let error = Error::data(format_args!("nothing to plot: {} holds no number", first.d.brief()));
-            error.with_hint("count the values with `map($, count)`, or the datapoints with `window(1d, count)`")
+            error.with_hint("plot counts, with `map($, count)` or `window(1d, count)`")
         };
         if traced.count == 1 {
             return Figure::bars(&first.d, |name| self.is_plotted(name)).ok_or_else(no_numbers);

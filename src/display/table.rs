@@ -122,7 +122,7 @@ impl Table {
         if times != Times::Hidden && !points.is_empty() {
             columns.insert(0, time_column(&points.iter().map(|point| point.t).collect::<Vec<_>>(), times, zone));
         }
-        let mut hidden = (kept.count - points.len() as u64, "row");
+        let (mut before, mut hidden) = (kept.head.len(), (kept.count - points.len() as u64, "row"));
 
         // What `map` gives reads best with a row for each key.
         let too_wide = columns.len() > 6 || width.is_some_and(|width| total_width(&columns) > width);
@@ -131,9 +131,10 @@ impl Table {
             && object.values().len() > 1
             && (too_wide || nested)
         {
-            let skipped = object.values().len().saturating_sub(self.rows);
-            let (before, after) = (self.rows.div_ceil(2), self.rows.div_ceil(2) + skipped);
-            let entries = || object.iter().take(before).chain(object.iter().skip(after));
+            // Keys are in no order that would make their ends telling, so more of them are shown.
+            before = self.rows;
+            let skipped = object.values().len().saturating_sub(2 * before);
+            let entries = || object.iter().take(before).chain(object.iter().skip(before + skipped));
             notes.clear();
             columns = data_columns(entries().map(|(_, value)| value), &mut notes);
             columns.iter_mut().filter(|column| column.name == "d").for_each(|column| column.name = "value".into());
@@ -143,7 +144,7 @@ impl Table {
         }
 
         if hidden.0 > 0 {
-            columns.iter_mut().for_each(|column| column.cells.insert(self.rows.div_ceil(2), "…".into()));
+            columns.iter_mut().for_each(|column| column.cells.insert(before, "…".into()));
             notes.insert(0, format!("{} not shown", counted(hidden.0, hidden.1)));
         }
         (columns, notes)

@@ -109,13 +109,13 @@ impl Hinter for Session {
     type Hint = Aside;
 
     fn hint(&self, line: &str, cursor: usize, _: &Context) -> Option<Aside> {
-        let hint = one_line(&suggest::hint(self, line, cursor)?);
-        let room = terminal::screen().width.unwrap_or(80).saturating_sub(4);
-        // On a line of its own, so that it has the whole width and the query stands clear.
-        Some(Aside(format!(
-            "\n  {}",
-            if measure_text_width(&hint) > room { truncate_str(&hint, room, "…") } else { Cow::from(&hint) }
-        )))
+        let (usage, help) = suggest::hint(self, line, cursor)?;
+        let usage = one_line(&usage);
+        let last_line = line.rsplit_once('\n').map_or_else(|| self.prompt() + line, |(_, last)| last.into());
+        let room = terminal::screen().width.unwrap_or(80).saturating_sub(measure_text_width(&last_line) + 1);
+        // As a comment, so that it stands apart from the query even without colour.
+        let hint = format!("  # {usage}  {}", one_line(&help));
+        Some(Aside(truncate_str(&hint, room.max(measure_text_width(&usage) + 6), "…").into_owned()))
     }
 }
 

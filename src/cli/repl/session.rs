@@ -68,7 +68,7 @@ impl Session {
 
     pub fn welcome(&self) -> &str {
         match self.current {
-            Some(_) => "Type a query, such as `$` or `window(1d, count)`, then :plot. Tab completes; :help has more.",
+            Some(_) => "Try `$` or `window(1d, count)`, then :plot. Tab completes; :help has more.",
             None => "Start with `:load FILE`. Tab completes; :help has more.",
         }
     }

@@ -56,8 +56,8 @@ fn in_script(session: &Session, typed: &str) -> (usize, Vec<String>) {
     }
 }
 
-/// The use of the command on this line, or of the transform that the cursor is on or within.
-pub(super) fn hint(session: &Session, line: &str, cursor: usize) -> Option<String> {
+/// The usage and the summary of the command on this line, or of the transform that the cursor is on or within.
+pub(super) fn hint(session: &Session, line: &str, cursor: usize) -> Option<(String, String)> {
     let script = commands::script_start(line);
     let mut calls = Vec::new();
     let mut previous: Option<Token> = None;
@@ -72,9 +72,9 @@ pub(super) fn hint(session: &Session, line: &str, cursor: usize) -> Option<Strin
     let touched = previous.filter(|token| script + token.range().end + 1 >= cursor);
     let mut innermost_first = [touched].into_iter().chain(calls.into_iter().rev()).flatten();
     match innermost_first.find_map(|name| session.transform(name.text)) {
-        Some(transform) => Some(format!("{}  {}", transform.signature(), summary(transform))),
+        Some(transform) => Some((transform.signature(), summary(transform))),
         None => {
-            commands::being_typed(&format!("{line} ")).map(|command| format!("{}  {}", command.usage(), command.help))
+            commands::being_typed(&format!("{line} ")).map(|command| (command.usage(), command.help.into()))
         }
     }
 }
