@@ -24,7 +24,7 @@ pub(super) struct Check {
 impl Check {
     pub fn execute(self, context: &Context) -> Result<()> {
         let mut workspace = Workspace::new(context, &self.compile)?;
-        workspace.add_streams(&self.compile.stream)?;
+        workspace.add_streams(&self.compile.stream, &Default::default())?;
         let script = workspace.compile(&script_source(&self.script)?)?;
         workspace.registry.check()?;
         warn_about(&script, &self.compile);

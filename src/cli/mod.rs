@@ -122,6 +122,9 @@ fn completions(shell: clap_complete::Shell) -> Result<()> {
 /// Prints the help, or what is wrong with the arguments.
 fn usage(error: &clap::Error) -> u8 {
     error.print().ok();
+    if error.kind() == clap::error::ErrorKind::InvalidSubcommand {
+        terminal::note("To run a script, use `pipescript run SCRIPT FILE`; to explore a file, `pipescript repl FILE`.");
+    }
     if error.use_stderr() { 2 } else { 0 }
 }
 

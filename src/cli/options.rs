@@ -141,6 +141,13 @@ enum OriginalFormat {
 }
 
 impl ReadArgs {
+    /// The options that can help to read the times of another file, if any is given.
+    pub(super) fn for_times(&self) -> Option<Self> {
+        let Self { timestamp, time_format, time_unit, encoding, .. } = self.clone();
+        let any = timestamp.is_some() || time_format.is_some() || encoding.is_some();
+        any.then(|| Self { timestamp, time_format, time_unit, encoding, ..Self::default() })
+    }
+
     /// These options, and those of `base` where none is given.
     pub(super) fn over(&self, base: ReadOptions) -> ReadOptions {
         let given = self.clone();

@@ -85,12 +85,25 @@ impl WriteArgs {
         self.output.as_deref().filter(|path| *path != Path::new("-"))
     }
 
+    fn has_extension(&self, names: &[&str]) -> bool {
+        self.file()
+            .and_then(Path::extension)
+            .is_some_and(|found| names.iter().any(|name| found.eq_ignore_ascii_case(name)))
+    }
+
     pub fn is_svg(&self) -> bool {
-        self.file().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case("svg"))
+        self.has_extension(&["svg"])
     }
 
     /// Runs the job, and writes its result.
     pub fn deliver(&self, job: Job) -> Result<Summary> {
+        let is_drawn = matches!(self.to, Some(Form::Table | Form::Plot));
+        if self.has_extension(&["png", "jpg", "jpeg", "pdf", "xls", "xlsx"])
+            || is_drawn && self.has_extension(&["gz", "zst"])
+        {
+            let error = Error::script("the output file's extension promises a format that this output does not have");
+            return Err(error.with_hint("a plot goes into .svg, and data into .csv, .tsv, .json, .jsonl or .parquet"));
+        }
         let driver = job.driver;
         let summary = match self.to {
             Some(Form::Data(format)) => self.data(Some(format), job),

@@ -58,7 +58,7 @@ impl Run {
         }
         let source = script_source(&self.script.unwrap_or_default())?;
         let mut workspace = Workspace::new(context, &self.compile)?;
-        workspace.add_streams(&self.compile.stream)?;
+        workspace.add_streams(&self.compile.stream, &self.read)?;
         let has_staged_file = self.write.file().is_some() || self.read.rejects.is_some();
         workspace.options.cancel = has_staged_file.then(|| &**interrupt::REQUESTED);
         let script = workspace.compile(&source).map_err(|error| mistaken(error, &source.text))?;

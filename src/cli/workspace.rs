@@ -36,6 +36,11 @@ impl Files {
         self.entry.as_ref().is_none_or(EntryInput::is_stored) && self.paths.iter().all(|path| path.is_file())
     }
 
+    fn has_times(&self) -> bool {
+        let starts_well = |reader: Reader| reader.batches(&Needs::all()).next().is_none_or(|batch| batch.is_ok());
+        self.open().is_ok_and(|reader| reader.found().timed && starts_well(reader))
+    }
+
     fn stream(self) -> Result<Stream> {
         if let ([path], None) = (&self.paths[..], &self.entry) {
             return read::stream(path, &self.options);
@@ -84,11 +89,15 @@ impl Workspace {
         Ok(files)
     }
 
-    /// Makes each file a side stream of that name.
-    pub fn add_streams(&mut self, streams: &[(String, String)]) -> Result<()> {
+    /// Makes each file a side stream of that name. It borrows from the options of the main input only if it must, as
+    /// the two often come from different places.
+    pub fn add_streams(&mut self, streams: &[(String, String)], main: &ReadArgs) -> Result<()> {
         for (name, file) in streams {
-            let stream = self.files(&[file.into()], &ReadArgs::default())?.stream()?;
-            self.options.streams.insert(name.clone(), stream);
+            let mut files = self.files(&[file.into()], &ReadArgs::default())?;
+            if let Some(args) = main.for_times().filter(|_| files.can_be_read_again() && !files.has_times()) {
+                files = Some(self.files(&[file.into()], &args)?).filter(Files::has_times).unwrap_or(files);
+            }
+            self.options.streams.insert(name.clone(), files.stream()?);
         }
         Ok(())
     }

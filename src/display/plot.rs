@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use jiff::tz::TimeZone;
 
 use super::figure::{Figure, Lines, Series, Shape};
-use super::outline::Outline;
+use super::outline::{Outline, Point};
 use super::text::{leaves, one_line};
 use super::{Screen, svg, terminal};
 use crate::data::Batch;
@@ -119,8 +119,10 @@ impl Plot {
         }
         let has_numbers = traced.fields.values().any(|trace| trace.has_numbers);
         let drawn = traced.fields.iter().filter(|(_, trace)| trace.has_numbers == has_numbers);
+        let runs =
+            |trace: &Trace| trace.outline.runs().into_iter().map(|run| if has_numbers { run } else { held(&run) });
         let series: Vec<_> =
-            drawn.map(|(name, trace)| Series { name: one_line(name), runs: trace.outline.runs() }).collect();
+            drawn.map(|(name, trace)| Series { name: one_line(name), runs: runs(trace).collect() }).collect();
         if series.is_empty() {
             return Err(no_numbers());
         }
@@ -129,4 +131,9 @@ impl Plot {
             note: traced.overflowed.then(|| format!("only the first {MOST_LINES} fields are shown")),
         })
     }
+}
+
+/// A line in steps, as a state lasts until the next one.
+fn held(run: &[Point]) -> Vec<Point> {
+    run.windows(2).flat_map(|pair| [pair[0], (pair[1].0, pair[0].1)]).chain(run.last().copied()).collect()
 }

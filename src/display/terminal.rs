@@ -22,7 +22,7 @@ pub(super) fn draw(figure: &Figure, screen: Screen) -> String {
 fn draw_lines(lines: &Lines, width: usize, screen: Screen) -> Vec<String> {
     // Only colour tells lines apart, so without it each has a panel of its own.
     let panels: Vec<_> = lines.series.chunks(if screen.colour { COLOURS.len() } else { 1 }).collect();
-    let (ticks, height) = if panels.len() == 1 { (6, (width / 8).clamp(15, 20)) } else { (4, 8) };
+    let (ticks, height) = if panels.len() == 1 { (6, (width / 8).clamp(15, 20)) } else { (5, 10) };
     let scales: Vec<_> = panels.iter().map(|panel| Series::scale(panel, ticks)).collect();
     let labels = scales.iter().flat_map(|scale| scale.axis("").ticks);
     let margin = labels.map(|(_, label)| label.len()).max().unwrap_or(0) + 1;

@@ -25,6 +25,8 @@ fn the_status_says_what_is_at_fault() {
     scratch.run(&["run", "$", "--tz", "Europe/Berln"], "").fails(2, "Europe/Berlin");
     scratch.run(&["run", "--valeus", "$"], "").fails(2, "--values");
     scratch.run(&["run", STEPS, "sum"], "").fails(2, "the script comes first");
+    scratch.run(&["sum", STEPS], "").fails(2, "pipescript run SCRIPT FILE");
+    scratch.run(&["run", "$", "-o", "chart.png"], "").fails(2, ".svg");
     scratch.run(&["run", "$", "absent.json"], "").fails(1, "absent.json");
 
     let failed = scratch.run(&["run", "$ * 2"], points(&["1", "\"x\"", "3"]));
@@ -62,6 +64,17 @@ fn warnings_go_to_standard_error_unless_it_is_quiet() {
     warned.fails(0, "did you mean `limit`?");
     warned.fails(0, "did you mean `temp`?");
     assert_eq!(scratch.run(&args, points(&["{\"temp\":1}"])).success(), warned.stdout);
+}
+
+#[test]
+fn a_side_stream_borrows_reading_options_only_if_it_needs_them() {
+    let scratch = Scratch::new();
+    scratch.write("main.csv", "day,v\n03/04/2024,1\n");
+    scratch.write("alike.csv", "day,v\n02/04/2024,2\n");
+    scratch.write("other.csv", "time,v\n2024-04-01,3\n");
+    let options = "main.csv --time-format %d/%m/%Y --stream a=alike.csv --stream o=other.csv --values -m";
+    let args: Vec<_> = ["run", "[align('a').v, align('o').v]"].into_iter().chain(options.split(' ')).collect();
+    assert_eq!(scratch.run(&args, "").success(), "[[2,3]]\n");
 }
 
 #[test]

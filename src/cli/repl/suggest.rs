@@ -73,8 +73,6 @@ pub(super) fn hint(session: &Session, line: &str, cursor: usize) -> Option<(Stri
     let mut innermost_first = [touched].into_iter().chain(calls.into_iter().rev()).flatten();
     match innermost_first.find_map(|name| session.transform(name.text)) {
         Some(transform) => Some((transform.signature(), summary(transform))),
-        None => {
-            commands::being_typed(&format!("{line} ")).map(|command| (command.usage(), command.help.into()))
-        }
+        None => commands::being_typed(&format!("{line} ")).map(|command| (command.usage(), command.help.into())),
     }
 }
