@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::json_read::lanes::{byte, window};
-use super::json_read::number::Numeral;
+use super::json_read::fill;
+use super::json_read::lanes::{part, window};
+use super::json_read::number::{self, Decimal};
 use super::{Spelled, Text, Value};
 
 /// How a table's cells become values.
@@ -17,57 +18,71 @@ pub(crate) struct Typing {
 }
 
 impl Typing {
-    /// The value of the cell at `range`. The text around it only spares reads of many bytes their padding.
+    /// Puts the value of the cell at `range` in an empty slot. The text around it lets many bytes be read at once.
     #[inline(always)]
-    pub(crate) fn value(self, text: &str, range: Range<usize>) -> Value {
-        let (bytes, len) = (text.as_bytes(), range.len());
-        if len == 0 {
-            return Value::Null;
-        }
-        if byte(bytes, range.start) <= b'9' {
-            return match Numeral::scan(bytes, range.start) {
-                Ok(numeral) if numeral.end != range.end => self.other(&text[range]),
-                Ok(numeral) if !self.keep_spelling || numeral.is_plain(bytes) => numeral.value(text),
-                Ok(numeral) => spelled(numeral.value(text), &text[range]),
-                Err(_) => Value::Text(Text::new(&text[range])),
+    pub(crate) fn store(self, text: &str, range: Range<usize>, slot: &mut Value) {
+        let len = range.len();
+        let Some(window) = window::<32>(text.as_bytes(), range.start).filter(|_| len > 0) else {
+            return fill(slot, self.value(&text[range]));
+        };
+        if window[0] <= b'9' {
+            let number = Decimal::read(window, len, if self.decimal_comma { b',' } else { b'.' });
+            let is_done = |number: Decimal| {
+                (!self.keep_spelling || !self.decimal_comma && number.is_plain()) && number.store(slot)
             };
-        }
-        const SMALL: u64 = u64::from_le_bytes([0x20; 8]);
-        let word = u64::from_le_bytes(window(bytes, range.start));
-        let expected = u64::from_le_bytes(*[b"true\0\0\0\0", b"false\0\0\0"][len & 1]);
-        let used = u64::MAX >> (32 - 8 * (len & 1));
-        match ((word | SMALL) & used == expected) & (len >> 1 == 2) {
-            true if self.keep_spelling && word & used != expected => spelled(Value::Bool(len == 4), &text[range]),
-            true => Value::Bool(len == 4),
-            false => Value::Text(Text::new(&text[range])),
-        }
-    }
-
-    /// A cell that only starts like a number.
-    fn other(self, cell: &str) -> Value {
-        if self.decimal_comma && cell.contains(',') {
-            let pointed = cell.replacen(',', ".", 1);
-            if let Some(numeral) = Numeral::scan(pointed.as_bytes(), 0).ok().filter(|number| number.end == cell.len()) {
-                let number = numeral.value(&pointed);
-                return if self.keep_spelling { spelled(number, cell) } else { number };
+            if !number.is_some_and(is_done) {
+                self.store_other(text, range, slot);
             }
+            return;
         }
-        cell.into()
+        // Which of the two words it could be is not branched on.
+        let word = u64::from_le_bytes(*part(window, 0)) & u64::MAX >> (32 - 8 * (len & 1));
+        let truth = u64::from_le_bytes([*b"true\0\0\0\0", *b"false\0\0\0"][len & 1]);
+        match (word ^ truth) & !u64::from_le_bytes([0x20; 8]) | (len as u64 >> 1 ^ 2) {
+            0 if word == truth || !self.keep_spelling => fill(slot, Value::Bool(len == 4)),
+            0 => fill(slot, self.value(&text[range])),
+            _ => Text::store(text, range, slot),
+        }
     }
-}
 
-fn spelled(value: Value, cell: &str) -> Value {
-    // Only a long cell can be the plain spelling after all: the caller has seen to the short ones.
-    if matches!(value, Value::Spelled(_)) || cell.len() > 15 && value.to_string() == cell {
-        return value;
+    /// Stores a cell that starts like a number, but is no everyday one. Most are dates.
+    fn store_other(self, text: &str, range: Range<usize>, slot: &mut Value) {
+        let cell = &text.as_bytes()[range.clone()];
+        match cell.iter().skip(1).find(|byte| !byte.is_ascii_digit()) {
+            None | Some(b'.' | b',' | b'e' | b'E') => *slot = self.value(&text[range]),
+            _ => Text::store(text, range, slot),
+        }
     }
-    Value::Spelled(Arc::new(Spelled { value, text: cell.into(), long: false }))
+
+    /// The value of any cell.
+    fn value(self, cell: &str) -> Value {
+        let is_number = |text: &str| number::end(text.as_bytes(), 0) == Ok(text.len());
+        let value = match cell {
+            "" => return Value::Null,
+            _ if is_number(cell) => number::value(cell),
+            _ if cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false") => {
+                Value::Bool(cell.len() == 4)
+            }
+            _ => match cell
+                .split_once(',')
+                .filter(|_| self.decimal_comma)
+                .map(|(whole, fraction)| [whole, fraction].join("."))
+            {
+                Some(pointed) if is_number(&pointed) => number::value(&pointed),
+                _ => return cell.into(),
+            },
+        };
+        if !self.keep_spelling || matches!(value, Value::Spelled(_)) || value.to_string() == cell {
+            return value;
+        }
+        Value::Spelled(Arc::new(Spelled { value, text: cell.into(), long: false }))
+    }
 }
 
 impl Value {
     /// Types text as a CSV cell is typed: empty is `null`, `true` and `false` are booleans, JSON's number syntax is a
     /// number, and the rest is text.
     pub fn from_cell(cell: &str) -> Self {
-        Typing::default().value(cell, 0..cell.len())
+        Typing::default().value(cell)
     }
 }

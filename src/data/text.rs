@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 
 use arcstr::ArcStr;
+
+use super::Value;
+use super::json_read::fill;
 
 /// Immutable text. Up to 15 bytes are held in place, so most keys and labels never touch the allocator.
 ///
@@ -71,6 +74,25 @@ impl Text {
     #[inline]
     pub fn new(text: &str) -> Self {
         Self(Inline::new(text).map_or_else(|| Repr::Shared(text.into()), Repr::Inline))
+    }
+
+    /// Puts a copy of `text[range]` in a slot that holds `null`. Readers make most texts, and this is their way: where
+    /// more text follows, a short one is cut out with a mask, as a branch on its length would often be mispredicted.
+    #[inline(always)]
+    pub(crate) fn store(text: &str, range: Range<usize>, slot: &mut Value) {
+        let (part, window) = (&text[range.clone()], text.as_bytes()[range.start..].first_chunk());
+        let (Some(&window), len @ ..=INLINE) = (window, part.len()) else { return Self::store_any(part, slot) };
+        let bits = u128::from_le_bytes(window) & !(u128::MAX << (8 * len)) | (len as u128) << 120;
+        // SAFETY: as in `Inline::new`, and the bytes that are kept are those of `part`.
+        let inline = unsafe { std::mem::transmute::<u128, Inline>(bits.to_le()) };
+        fill(slot, Value::Text(Self(Repr::Inline(inline))));
+    }
+
+    fn store_any(text: &str, slot: &mut Value) {
+        match text.len() {
+            ..=INLINE => fill(slot, text.into()),
+            _ => fill(slot, Value::Text(Self(Repr::Shared(text.into())))),
+        }
     }
 
     /// The text itself.

@@ -4,6 +4,7 @@ mod iso;
 mod loose;
 mod pattern;
 
+pub(crate) use iso::Iso;
 use jiff::civil::{self, DateTime};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
@@ -107,6 +108,13 @@ impl Written {
         }
     }
 
+    /// The time, if that needs no zone and it is in range.
+    #[inline(always)]
+    pub(crate) fn fixed(self, in_utc: bool) -> Option<Time> {
+        let seconds = self.seconds - i64::from(self.offset.or(in_utc.then_some(0))?);
+        seconds.checked_mul(Time::SECOND)?.checked_add(self.nanos.into()).map(Time)
+    }
+
     fn locate_locally(self, zone: &TimeZone) -> Result<(Time, Option<Time>)> {
         let clock = Offset::UTC.to_datetime(Timestamp::UNIX_EPOCH + SignedDuration::from_nanos(self.at(0)?.0));
         let (earlier, later) = match zone.to_ambiguous_timestamp(clock).offset() {
@@ -127,7 +135,7 @@ impl Written {
 /// Reads any spelling that needs no pattern. Without an `order`, a date like `03/04/2024` must prove its own.
 #[inline]
 pub(crate) fn read(text: &str, order: Option<Order>) -> Result<Written, Fault> {
-    iso::common(text.as_bytes()).map_or_else(|| read_rare(text.trim(), order), Ok)
+    Iso::default().read(text.as_bytes()).map_or_else(|| read_rare(text.trim(), order), Ok)
 }
 
 fn read_rare(text: &str, order: Option<Order>) -> Result<Written, Fault> {

@@ -2,9 +2,12 @@
 
 use foldhash::HashMap;
 
-use super::lanes::byte;
-use super::number::Numeral;
-use super::scan::{Scanner, escape, plain_end};
+use std::ops::Range;
+
+use super::lanes::window;
+use super::number::{self, Decimal};
+use super::scan::{Scanner, escape, plain_end, short_len};
+use super::{Extent, fill};
 use crate::data::{Keys, Object, Text, Value};
 
 /// How many bytes of keys are remembered. Where keys are data, there is no end to them.
@@ -26,31 +29,20 @@ pub(crate) struct Builder {
 
 impl Builder {
     /// The value that starts at `at`.
-    #[inline(always)]
     pub(crate) fn value(&mut self, text: &str, at: usize) -> Value {
         self.read(text, at).0
     }
 
+    /// Puts the value in `cell` in an empty slot.
     #[inline(always)]
-    fn read(&mut self, text: &str, at: usize) -> (Value, usize) {
-        let first = byte(text.as_bytes(), at);
-        if first == b'"' {
-            let (string, end) = self.string(text, at);
-            return (Value::Text(string), end);
+    pub(super) fn store(&mut self, text: &str, cell: Extent, slot: &mut Value) {
+        let Range { start, end } = cell.range();
+        if !store_scalar(text, start, end - start, slot) {
+            *slot = self.value(text, start);
         }
-        if first <= b'9'
-            && let Ok(numeral) = Numeral::scan(text.as_bytes(), at)
-        {
-            return (numeral.value(text), numeral.end);
-        }
-        // Truth is as good as random, so it is not branched on.
-        if (first ^ b't').min(first ^ b'f') == 0 {
-            return (Value::Bool(first == b't'), at + 4 + usize::from(first == b'f'));
-        }
-        self.read_other(text, at)
     }
 
-    fn read_other(&mut self, text: &str, at: usize) -> (Value, usize) {
+    fn read(&mut self, text: &str, at: usize) -> (Value, usize) {
         let mut scanner = Scanner::new(text.as_bytes(), 0);
         let first_value = self.values.len();
         match scanner.byte(at) {
@@ -71,15 +63,33 @@ impl Builder {
                 }
                 (self.pop_object(first_key, first_value).into(), joint.end)
             }
-            _ => (Value::Null, scanner.value(at).expect(CHECKED)),
+            b'"' => {
+                let (string, end) = self.string(text, at);
+                (string.into(), end)
+            }
+            first => {
+                let end = scanner.other_value(at).expect(CHECKED);
+                match first {
+                    b't' | b'f' => (Value::Bool(first == b't'), end),
+                    _ if text.as_bytes()[end - 1].is_ascii_digit() => (number::value(&text[at..end]), end),
+                    _ => (Value::Null, end),
+                }
+            }
         }
     }
 
     #[inline(always)]
     fn push(&mut self, text: &str, at: usize) -> usize {
-        let (value, end) = self.read(text, at);
-        self.values.push(value);
-        end
+        let index = self.values.len();
+        self.values.resize_with(index + 1, Value::default);
+        match window(text.as_bytes(), at).and_then(short_len) {
+            Some(len) if store_scalar(text, at, len, &mut self.values[index]) => at + len,
+            _ => {
+                let (value, end) = self.read(text, at);
+                self.values[index] = value;
+                end
+            }
+        }
     }
 
     fn pop_values(&mut self, first: usize) -> Vec<Value> {
@@ -115,7 +125,6 @@ impl Builder {
     }
 
     /// The string whose quote is at `at`, and its end.
-    #[inline(always)]
     pub(super) fn string(&mut self, text: &str, at: usize) -> (Text, usize) {
         let stop = plain_end(text.as_bytes(), at + 1);
         if text.as_bytes()[stop] == b'"' {
@@ -139,4 +148,18 @@ impl Builder {
             at = end;
         }
     }
+}
+
+/// Stores the value of `len` bytes at `at`, if it is a plain scalar.
+#[inline(always)]
+fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
+    let Some(window) = window::<32>(text.as_bytes(), at) else { return false };
+    match window[0] {
+        b'"' if plain_end(text.as_bytes(), at + 1) == at + len - 1 => Text::store(text, at + 1..at + len - 1, slot),
+        ..=b'9' => return Decimal::read(window, len, b'.').is_some_and(|number| number.store(slot)),
+        b'n' => {}
+        first @ b'f'..=b't' => fill(slot, Value::Bool(first == b't')),
+        _ => return false,
+    }
+    true
 }

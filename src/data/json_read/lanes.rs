@@ -3,12 +3,12 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
-/// Uses the instructions that every processor of the target has, so that it can be inlined into scalar code.
-macro_rules! test_lanes {
-    ($bytes:expr, |$lanes:ident, $simd:ident| $test:expr) => {
-        dispatch!(const { Level::baseline() }, $simd => {
-            let $lanes = u8x16::load_array($simd, $bytes);
-            $test.to_bitmask() as u32
+/// Tests 16 bytes with the instructions that every processor of the target has, so that scalar code can inline it.
+macro_rules! test_16 {
+    ($bytes:expr, |$lanes:ident| $test:expr) => {
+        dispatch!(const { Level::baseline() }, simd => {
+            let $lanes = u8x16::load_array_ref(simd, $bytes);
+            $test
         })
     };
 }
@@ -19,37 +19,61 @@ pub(crate) fn byte(bytes: &[u8], at: usize) -> u8 {
     bytes.get(at).copied().unwrap_or(0)
 }
 
-/// The bytes from `at`, with zeros past the end.
+/// The `N` bytes from `at`, if there are that many. Within them, most indexing needs no further check.
 #[inline(always)]
-pub(crate) fn window<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
+pub(crate) fn window<const N: usize>(bytes: &[u8], at: usize) -> Option<&[u8; N]> {
+    // No text is longer than extents can cover. The cast tells the compiler that the sum cannot overflow.
+    let at = at as u32 as usize;
+    bytes.get(at..at + N)?.try_into().ok()
+}
+
+/// What `test` makes of the `N` bytes from `at`, with zeros past the end.
+#[inline(always)]
+pub(crate) fn padded<const N: usize, T>(bytes: &[u8], at: usize, test: impl FnOnce(&[u8; N]) -> T) -> T {
     #[cold]
     #[inline(never)]
-    fn padded<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-        let (mut window, rest) = ([0; N], bytes.get(at..).unwrap_or_default());
+    fn pad<'a, const N: usize>(bytes: &[u8], at: usize, spare: &'a mut Option<[u8; N]>) -> &'a [u8; N] {
+        let (window, rest) = (spare.insert([0; N]), bytes.get(at..).unwrap_or_default());
         window[..rest.len()].copy_from_slice(rest);
         window
     }
-    bytes.get(at..at + N).and_then(|bytes| bytes.try_into().ok()).unwrap_or_else(|| padded(bytes, at))
+    let mut spare = None;
+    test(window(bytes, at).unwrap_or_else(|| pad(bytes, at, &mut spare)))
+}
+
+/// The `N` bytes from `at` of a window.
+#[inline(always)]
+pub(crate) fn part<const N: usize>(window: &[u8], at: usize) -> &[u8; N] {
+    window[at..at + N].try_into().expect("the lengths are equal")
 }
 
 #[inline(always)]
-pub(super) fn digits(bytes: [u8; 16]) -> u32 {
-    test_lanes!(bytes, |lanes, simd| (lanes - b'0').simd_le(9))
+pub(super) fn are_digits<S: Simd, V: SimdInt<S, Element = u8>>(lanes: V) -> u64 {
+    (lanes - b'0').simd_le(9).to_bitmask()
 }
 
 /// Quotes, backslashes and control characters.
 #[inline(always)]
-pub(super) fn string_stops(bytes: [u8; 16]) -> u32 {
+pub(super) fn are_string_stops<S: Simd, V: SimdInt<S, Element = u8>>(lanes: V) -> u64 {
     // Flipping one bit moves the quote next to the control characters, so that one comparison finds both.
-    test_lanes!(bytes, |lanes, simd| ((lanes ^ 2).simd_le(b' ') | lanes.simd_eq(b'\\')))
+    ((lanes ^ 2).simd_le(b' ') | lanes.simd_eq(b'\\')).to_bitmask()
+}
+
+/// The digits among the 32 bytes from `at` of a window.
+#[inline(always)]
+pub(super) fn digits(window: &[u8], at: usize) -> u64 {
+    let half = |at| test_16!(part(window, at), |lanes| are_digits(lanes));
+    half(at) | half(at + 16) << 16
+}
+
+/// Likewise the bytes that stop a string.
+#[inline(always)]
+pub(super) fn string_stops(window: &[u8], at: usize) -> u64 {
+    let half = |at| test_16!(part(window, at), |lanes| are_string_stops(lanes));
+    half(at) | half(at + 16) << 16
 }
 
 #[inline(always)]
-pub(super) fn equal(a: [u8; 16], b: [u8; 16]) -> u32 {
-    test_lanes!(a, |lanes, simd| lanes.simd_eq(u8x16::load_array(simd, b)))
-}
-
-#[inline(always)]
-pub(crate) fn any_of(bytes: [u8; 16], [a, b, c]: [u8; 3]) -> u32 {
-    test_lanes!(bytes, |lanes, simd| (lanes.simd_eq(a) | lanes.simd_eq(b) | lanes.simd_eq(c)))
+pub(super) fn equal(a: &[u8; 16], b: &[u8; 16]) -> u32 {
+    test_16!(a, |lanes| lanes.simd_eq(u8x16::load_array_ref(lanes.simd, b)).to_bitmask() as u32)
 }

@@ -4,6 +4,7 @@
 //! parts that are wanted. [`Objects`] does both for many objects at once, field by field.
 
 mod build;
+mod classes;
 pub(crate) mod lanes;
 pub(crate) mod number;
 mod objects;
@@ -27,8 +28,8 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
-    /// The longest text that extents can cover.
-    pub(crate) const MAX: usize = u32::MAX as usize;
+    /// The longest record. A text of several such can still be covered.
+    pub(crate) const MAX: usize = 1 << 30;
 
     #[inline]
     pub(crate) fn new(start: usize, end: usize) -> Self {
@@ -60,11 +61,25 @@ impl Cells<'_> {
         self.table[row * self.width]
     }
 
-    /// The column of what `value` makes of these rows' cells.
+    /// The column of what `store` makes of these rows' cells. A value that it leaves alone is `null`.
     #[inline(always)]
-    pub(crate) fn values(self, rows: &[u32], mut value: impl FnMut(Extent) -> Value) -> Column {
-        Vec::from_iter(rows.iter().map(|&row| value(self.get(row as usize)))).into()
+    pub(crate) fn values(self, rows: &[u32], mut store: impl FnMut(Extent, &mut Value)) -> Column {
+        let mut values = Vec::from_iter(rows.iter().map(|_| Value::Null));
+        for (&row, slot) in rows.iter().zip(&mut values) {
+            store(self.get(row as usize), slot);
+        }
+        values.into()
     }
+}
+
+/// Puts `value` in a slot that holds `null`.
+///
+/// A value that is returned or pushed is put together on the stack and then copied, which stalls the processor for as
+/// long as reading it took. So is one that is assigned, since the old value's drop could panic.
+#[inline(always)]
+pub(crate) fn fill(slot: &mut Value, value: Value) {
+    debug_assert!(slot.is_null());
+    std::mem::forget(std::mem::replace(slot, value));
 }
 
 impl Value {
@@ -73,7 +88,7 @@ impl Value {
     /// # Errors
     /// If `text` is not JSON, or is past a limit.
     pub fn from_json(text: &str, limits: &Limits) -> Result<Self> {
-        limits.check_bytes(text.len())?;
+        Limits { value_bytes: limits.value_bytes.min(Extent::MAX), ..*limits }.check_bytes(text.len())?;
         let mut scanner = Scanner::new(text.as_bytes(), limits.data_depth);
         let start = scanner.space(0);
         scanner.only_value(start).map_err(|flaw| flaw.explain(text.as_bytes(), limits))?;

@@ -1,6 +1,7 @@
 //! Numbers in JSON's syntax.
 
-use super::lanes::{self, byte, window};
+use super::fill;
+use super::lanes::{self, byte, padded, part};
 use crate::data::{Time, Value};
 
 /// The powers of ten that fit a `u64`.
@@ -16,131 +17,154 @@ const POWERS: [u64; 20] = {
 /// A float keeps any number with this many digits.
 const FLOAT_DIGITS: usize = 15;
 
-/// Where the parts of a number lie.
+/// A number with few enough digits for a `u64`, and no exponent, as nearly all are.
+///
+/// Lengths and signs vary at random in real data, so they are computed and not branched on.
 #[derive(Clone, Copy)]
-pub(crate) struct Numeral {
+pub(crate) struct Decimal {
     negative: bool,
-    /// The first digit.
-    start: usize,
-    /// The counts of digits before and after the point.
-    whole: usize,
+    /// Its digits, without the point.
+    digits: u64,
+    /// How many of them follow the point.
     places: usize,
-    exponent: bool,
-    pub end: usize,
 }
 
-impl Numeral {
-    /// Finds the number at `at`, or else the byte that spoils it.
+impl Decimal {
+    /// Reads the first `len` bytes of `window`, if they are such a number.
     #[inline(always)]
-    pub(crate) fn scan(bytes: &[u8], at: usize) -> Result<Self, usize> {
-        // Lengths and signs vary at random in real data, so they are computed, never branched on.
-        let negative = byte(bytes, at) == b'-';
-        let others = !lanes::digits(window(bytes, at)) & !u32::from(negative);
-        let (start, point) = (at + usize::from(negative), at + others.trailing_zeros() as usize);
-        let (mut end, mut places) = (point, 0);
-        if byte(bytes, point) == b'.' {
-            end = at + (others & (others - 1)).trailing_zeros() as usize;
-            places = end - point - 1;
-        }
-        let whole = point - start;
-        let odd = (whole == 0) | (end == point + 1) | ((byte(bytes, start) == b'0') & (whole > 1));
-        if odd | (end >= at + 16) | (byte(bytes, end) | 0x20 == b'e') {
-            return Self::scan_any(bytes, start, negative);
-        }
-        Ok(Self { negative, start, whole, places, exponent: false, end })
-    }
-
-    #[inline(never)]
-    fn scan_any(bytes: &[u8], start: usize, negative: bool) -> Result<Self, usize> {
-        let digits = |from: usize| {
-            let mut end = from;
-            loop {
-                let run = lanes::digits(window(bytes, end)).trailing_ones() as usize;
-                end += run;
-                if run < 16 {
-                    return if end > from { Ok(end) } else { Err(end) };
-                }
+    pub(crate) fn read<const N: usize>(window: &[u8; N], len: usize, point: u8) -> Option<Self> {
+        let negative = window[0] == b'-';
+        let (start, count) = (usize::from(negative), len.wrapping_sub(negative.into()));
+        let eight = |at: usize, count: usize| Run::read(u64::from_le_bytes(*part(window, at)), count, point);
+        let Run { digits, from_point: after } = match count {
+            1..=8 => eight(start, count)?,
+            9..=16 => eight(start, count - 8)?.then(eight(start + count - 8, 8)?)?,
+            17..=19 => {
+                eight(start, count - 16)?.then(eight(start + count - 16, 8)?)?.then(eight(start + count - 8, 8)?)?
             }
+            _ => return None,
         };
-        let point = digits(start)?;
-        if bytes[start] == b'0' && point > start + 1 {
-            return Err(start + 1);
-        }
-        let mut end = if byte(bytes, point) == b'.' { digits(point + 1)? } else { point };
-        let (places, exponent) = ((end - point).saturating_sub(1), byte(bytes, end) | 0x20 == b'e');
-        if exponent {
-            end = digits(end + 1 + usize::from(matches!(byte(bytes, end + 1), b'+' | b'-')))?;
-        }
-        Ok(Self { negative, start, whole: point - start, places, exponent, end })
+        // One digit before the point may be any; several must not start with a zero.
+        let is_sound = after != 1 && window[start] >= b'0' + u8::from(count - after > 1);
+        is_sound.then_some(Self { negative, digits, places: after.saturating_sub(1) })
     }
 
-    /// The number, with its digits kept if neither an integer nor a float can hold them.
+    /// Stores the number, unless it has more digits than a float is sure to keep.
     #[inline(always)]
-    pub(crate) fn value(self, text: &str) -> Value {
-        if self.exponent || self.whole + self.places > FLOAT_DIGITS {
-            return long_value(&text[self.start - usize::from(self.negative)..self.end]);
+    pub(crate) fn store(self, slot: &mut Value) -> bool {
+        let (digits, sign) = (self.digits as i64, i64::from(self.negative));
+        if self.places == 0 && digits >= 0 {
+            fill(slot, Value::Int((digits ^ -sign) + sign));
+        } else if self.digits < POWERS[FLOAT_DIGITS] {
+            // Both sides are exact, so the one division rounds correctly.
+            let float = digits as f64 / POWERS[self.places] as i64 as f64;
+            fill(slot, Value::Float(f64::from_bits(float.to_bits() | (sign as u64) << 63)));
+        } else {
+            return false;
         }
-        let whole = integer(text.as_bytes(), self.start, self.whole) as i64;
-        if self.places == 0 {
-            return Value::Int(if self.negative { -whole } else { whole });
-        }
-        // Both sides are exact, so the one division rounds correctly.
-        let power = POWERS[self.places] as i64;
-        let float = (whole * power + self.fraction(text.as_bytes()) as i64) as f64 / power as f64;
-        Value::Float(f64::from_bits(float.to_bits() | u64::from(self.negative) << 63))
+        true
     }
 
-    /// The time in units of `10^scale` nanoseconds, unless it takes rounding or is out of range.
+    /// The time in units of `10^scale` nanoseconds, unless it is before 1970, takes rounding or is out of range.
     #[inline(always)]
-    pub(crate) fn time(self, bytes: &[u8], scale: u32) -> Option<Time> {
-        let spare = (scale as usize).checked_sub(self.places).filter(|_| !self.exponent && self.whole < 20)?;
-        let whole = integer(bytes, self.start, self.whole).checked_mul(POWERS[scale as usize])?;
-        let nanos = i64::try_from(whole.checked_add(self.fraction(bytes) * POWERS[spare])?).ok()?;
-        Some(Time(if self.negative { -nanos } else { nanos }))
+    pub(crate) fn time(self, scale: u32) -> Option<Time> {
+        let nanos = self.digits.checked_mul(*POWERS.get((scale as usize).wrapping_sub(self.places))?)?;
+        i64::try_from(nanos).ok().filter(|_| !self.negative).map(Time)
     }
 
-    /// Whether the number is sure to be written as it is spelled here.
-    #[inline]
-    pub(crate) fn is_plain(self, bytes: &[u8]) -> bool {
-        let padded = self.places > 0 && bytes[self.end - 1] == b'0';
-        let tiny = bytes[self.start] == b'0' && (self.places > 4 || self.negative && self.places == 0);
-        !(self.exponent || padded || tiny || self.whole + self.places > FLOAT_DIGITS)
-    }
-
+    /// Whether the number is sure to be written as it was spelled.
     #[inline(always)]
-    fn fraction(self, bytes: &[u8]) -> u64 {
-        integer(bytes, self.start + self.whole + 1, self.places)
+    pub(crate) fn is_plain(self) -> bool {
+        let is_tiny = self.places > 4 && self.digits < POWERS[self.places - 4];
+        if self.places == 0 { self.digits > 0 || !self.negative } else { !self.digits.is_multiple_of(10) && !is_tiny }
     }
 }
 
-/// The value of `len` digits, 19 at most.
-#[inline(always)]
-fn integer(bytes: &[u8], at: usize, len: usize) -> u64 {
-    let eight = |at: usize, len: usize| {
-        let digits = (u64::from_le_bytes(window(bytes, at)) & 0x0f0f_0f0f_0f0f_0f0f).unbounded_shl(64 - 8 * len as u32);
+/// Digits with at most one point among them, which are read up to eight at a time.
+#[derive(Clone, Copy)]
+struct Run {
+    digits: u64,
+    /// How many bytes there are from the point on, if there is one.
+    from_point: usize,
+}
+
+impl Run {
+    /// Reads the first `count` bytes of `word`.
+    #[inline(always)]
+    fn read(word: u64, count: usize, point: u8) -> Option<Self> {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        let mut digits = (word ^ (ONES * u64::from(b'0'))) << (64 - 8 * count);
+        let (others, mut from_point) = ((digits | digits.wrapping_add(ONES * (0x7f - 9))) >> 7 & ONES, 0);
+        if others != 0 {
+            digits ^= others * u64::from(point ^ b'0');
+            if digits & others.wrapping_mul(0xff) != 0 || others & (others - 1) != 0 {
+                return None;
+            }
+            // The digits before the point move up into its place.
+            digits += (digits & (others - 1)).wrapping_mul(0xff);
+            from_point = 8 - others.trailing_zeros() as usize / 8;
+        }
         let pairs = digits.wrapping_mul(1 + (10 << 8)) >> 8 & 0x00ff_00ff_00ff_00ff;
         let fours = pairs.wrapping_mul(1 + (100 << 16)) >> 16 & 0x0000_ffff_0000_ffff;
-        fours.wrapping_mul(1 + (10_000 << 32)) >> 32
-    };
-    match len {
-        ..=8 => eight(at, len),
-        9..=16 => eight(at, len - 8) * POWERS[8] + eight(at + len - 8, 8),
-        _ => eight(at, len - 16) * POWERS[16] + eight(at + len - 16, 8) * POWERS[8] + eight(at + len - 8, 8),
+        Some(Self { digits: fours.wrapping_mul(1 + (10_000 << 32)) >> 32, from_point })
+    }
+
+    /// These digits, and then eight more bytes.
+    #[inline(always)]
+    fn then(self, next: Self) -> Option<Self> {
+        match (self.from_point, next.from_point) {
+            (0, 0) => Some(Self { digits: self.digits * POWERS[8] + next.digits, from_point: 0 }),
+            (0, from_point) => Some(Self { digits: self.digits * POWERS[7] + next.digits, from_point }),
+            (from_point, 0) => Some(Self { digits: self.digits * POWERS[8] + next.digits, from_point: from_point + 8 }),
+            _ => None,
+        }
     }
 }
 
-fn long_value(numeral: &str) -> Value {
-    if let Ok(int) = numeral.parse() {
+/// The end of any number at `at`, or else the byte that spoils it.
+pub(crate) fn end(bytes: &[u8], at: usize) -> Result<usize, usize> {
+    let digits = |from: usize| {
+        let mut end = from;
+        loop {
+            let run = padded(bytes, end, |window: &[u8; 32]| lanes::digits(window, 0)).trailing_ones() as usize;
+            end += run;
+            if run < 32 {
+                return if end > from { Ok(end) } else { Err(end) };
+            }
+        }
+    };
+    let start = at + usize::from(byte(bytes, at) == b'-');
+    let mut end = digits(start)?;
+    if bytes[start] == b'0' && end > start + 1 {
+        return Err(start + 1);
+    }
+    if byte(bytes, end) == b'.' {
+        end = digits(end + 1)?;
+    }
+    if byte(bytes, end) | 0x20 == b'e' {
+        end = digits(end + 1 + usize::from(matches!(byte(bytes, end + 1), b'+' | b'-')))?;
+    }
+    Ok(end)
+}
+
+/// The value of any number, with its digits kept if neither an integer nor a float can hold them.
+pub(crate) fn value(numeral: &str) -> Value {
+    let is_integer = !numeral.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
+    if is_integer && let Ok(int) = numeral.parse() {
         return Value::Int(int);
     }
     let float: f64 = fast_float2::parse(numeral).unwrap_or(f64::NAN);
-    let is_integer = || !numeral.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
-    let mut buffer = zmij::Buffer::new();
-    let kept = float.is_finite() && {
+    let is_kept = || {
+        let mut buffer = zmij::Buffer::new();
         let printed = buffer.format_finite(float);
-        printed == numeral || !is_integer() && significant(printed).eq(significant(numeral))
+        printed == numeral || significant(printed).eq(significant(numeral))
     };
-    if kept { Value::Float(float) } else { Value::long_number(numeral, float) }
+    let is_short = numeral.len() <= FLOAT_DIGITS && float.is_normal();
+    if !is_integer && (is_short || float.is_finite() && is_kept()) {
+        Value::Float(float)
+    } else {
+        Value::long_number(numeral, float)
+    }
 }
 
 /// A number's digits, without the zeros at either end.

@@ -54,6 +54,7 @@ impl Objects {
         if let Some(shape) = self.next_shape.take() {
             *self = Self { level: self.level, ..Self::new(std::mem::take(&mut self.wanted), &shape) };
         }
+        self.predictor.leave_text();
         self.rows.clear();
         self.cells.clear();
         (MOST_CELLS / self.width).clamp(1, BATCH_ROWS)
@@ -132,7 +133,15 @@ impl Objects {
             return inner.column(text, &Vec::from_iter(0..rows.len() as u32), fields, builder);
         }
         let Some(cells) = self.cells(name) else { return Column::default() };
-        cells.values(rows, |cell| if cell.is_empty() { Value::Null } else { builder.value(text, cell.range().start) })
+        cells.values(
+            rows,
+            #[inline(always)]
+            |cell, slot| {
+                if !cell.is_empty() {
+                    builder.store(text, cell, slot);
+                }
+            },
+        )
     }
 
     /// Scans the values of the field `name` in these rows as a batch of their own, if that is likely to pay.

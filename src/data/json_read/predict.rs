@@ -2,14 +2,21 @@
 
 use foldhash::HashMap;
 
-use super::lanes::{self, window};
-use super::scan::{Scan, Scanner};
+use super::classes::Classes;
+use super::lanes::{self, padded, part, window};
+use super::scan::{Scan, Scanner, WINDOW, short_scalar};
 use super::{Builder, Extent};
 use crate::data::Keys;
 
 /// Where keys are data there is no end to them, and the rest are scanned the long way.
 const MOST_JOINTS: usize = 1 << 14;
 const LONGEST_JOINT: usize = 256;
+
+/// A joint shorter than this is compared at once.
+const HEAD: usize = 32;
+
+/// How many bytes ahead must be covered for a record to start in the same stretch.
+const AHEAD: usize = 256;
 
 /// The joint before every object, and the one that stands for any that is not remembered. Neither matches any text.
 const START: usize = 0;
@@ -20,12 +27,13 @@ const END: u32 = u32::MAX;
 
 /// The bytes between two values of an object, such as `, "temp": `. As they have been checked once, finding them again
 /// checks the syntax and finds the field in one comparison.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
 struct Joint {
-    head: [[u8; 16]; 2],
-    /// A bit for each byte of `head` past the joint's end.
-    unused: u32,
+    head: [u8; HEAD],
+    /// What comparing `head` gives where the joint stands, and the bits of that which count.
+    expected: u32,
+    used: u32,
     len: u16,
     lines: u16,
     /// Which cell the next value goes to. Unwanted values go to cell 0, which saves a branch.
@@ -34,10 +42,46 @@ struct Joint {
     followers: [u16; 4],
 }
 
+impl Joint {
+    /// One that is empty or too long for its head starts no window.
+    fn new(spelling: &[u8], slot: u32, lines: u32) -> Self {
+        let used = if spelling.len() < HEAD { (1 << spelling.len()) - 1 } else { 0 };
+        let (head, len) = (padded(spelling, 0, |head| *head), spelling.len() as u16);
+        Self { head, expected: used | 1, used, len, lines: lines as u16, slot, followers: [0; 4] }
+    }
+
+    #[inline(always)]
+    fn starts(&self, window: &[u8]) -> bool {
+        let equal = |at: usize| lanes::equal(part(window, at), part(&self.head, at)) << at;
+        let equal = if self.len <= 16 { equal(0) } else { equal(0) | equal(16) };
+        equal & self.used == self.expected
+    }
+}
+
+/// How far the scan of an object has come.
+struct Walk {
+    at: usize,
+    /// The last joint.
+    joint: usize,
+    /// How many values it has passed, and whether any was not in the slot of that number.
+    count: u32,
+    disorder: u32,
+}
+
+impl Walk {
+    #[inline(always)]
+    fn pass_value(&mut self, slot: u32, start: usize, end: usize, cells: &mut [Extent]) {
+        cells[slot as usize] = Extent::new(start, end);
+        (self.at, self.count) = (end, self.count + 1);
+        self.disorder |= slot ^ self.count;
+    }
+}
+
 /// Finds the values of some keys in objects.
 pub(super) struct Predictor {
     /// The key of each slot from 1 on.
     pub keys: Keys,
+    classes: Box<Classes>,
     joints: Vec<Joint>,
     spellings: Vec<Box<[u8]>>,
     by_spelling: HashMap<Box<[u8]>, usize>,
@@ -47,10 +91,16 @@ impl Predictor {
     pub(super) fn new(keys: Keys) -> Self {
         Self {
             keys,
-            joints: vec![Joint::default(); 2],
+            classes: Box::default(),
+            joints: vec![Joint::new(&[], 0, 0); 2],
             spellings: vec![Box::default(); 2],
             by_spelling: HashMap::default(),
         }
+    }
+
+    /// Must be called before objects in another text are scanned, or earlier ones in this.
+    pub(super) fn leave_text(&mut self) {
+        (self.classes.start, self.classes.end) = (0, 0);
     }
 
     /// Scans the object at `at` into `cells`. Gives its end and, if its members filled the first slots in order, their
@@ -59,51 +109,71 @@ impl Predictor {
     pub(super) fn object(
         &mut self,
         scanner: &mut Scanner,
-        mut at: usize,
+        at: usize,
         cells: &mut [Extent],
     ) -> Scan<(usize, Option<u32>)> {
-        let (mut current, mut count, mut disorder) = (START, 0, 0);
+        let mut walk = Walk { at, joint: START, count: 0, disorder: 0 };
         loop {
-            let expected = usize::from(self.joints[current].followers[0]);
-            (current, at) = match self.follow(expected, scanner, at) {
-                Some(end) => (expected, end),
-                None => self.follow_other(current, scanner, at)?,
-            };
-            let slot = self.joints[current].slot;
-            if slot == END {
-                return Ok((at, (disorder == 0).then_some(count)));
+            if walk.at + AHEAD > self.classes.end && scanner.bytes.len() >= self.classes.end + 64 {
+                self.classes.cover(scanner.bytes, walk.at);
             }
-            count += 1;
-            disorder |= slot ^ count;
-            let start = scanner.space(at);
-            at = scanner.value(start)?;
-            cells[slot as usize] = Extent::new(start, at);
+            if !self.follow_expected(&mut walk, scanner, cells) {
+                (walk.joint, walk.at) = self.follow_any(walk.joint, scanner, walk.at)?;
+            }
+            let slot = self.joints[walk.joint].slot;
+            if slot == END {
+                return Ok((walk.at, (walk.disorder == 0).then_some(walk.count)));
+            }
+            let start = scanner.space(walk.at);
+            walk.pass_value(slot, start, scanner.value(start)?, cells);
         }
     }
 
-    /// The end of joint `index`, if it stands at `at`.
+    /// Passes expected joints and short values. Says whether it has stopped after a joint, and not before one.
+    ///
+    /// It calls nothing, so that all it needs stays in registers.
     #[inline(always)]
-    fn follow(&self, index: usize, scanner: &mut Scanner, at: usize) -> Option<usize> {
-        let joint = &self.joints[index];
-        let equal = |half: usize| lanes::equal(window(scanner.bytes, at + 16 * half), joint.head[half]);
-        let len = usize::from(joint.len);
-        let rest_matches = || scanner.bytes[at..].starts_with(&self.spellings[index]);
-        if equal(0) | equal(1) << 16 | joint.unused != u32::MAX
-            || len.wrapping_sub(1) >= 32 && (len == 0 || !rest_matches())
-        {
-            return None;
-        }
-        scanner.lines += u32::from(joint.lines);
-        Some(at + len)
+    fn follow_expected(&self, walk: &mut Walk, scanner: &mut Scanner, cells: &mut [Extent]) -> bool {
+        let (classes, joints) = (&*self.classes, &self.joints[..]);
+        let covered = scanner.bytes.get(classes.start..classes.end).unwrap_or_default();
+        let (mut offset, mut joint, mut lines) = (walk.at - classes.start, &joints[walk.joint], scanner.lines);
+        let is_after_joint = loop {
+            let Some(window) = window::<{ HEAD + WINDOW }>(covered, offset) else { break false };
+            let mut index = usize::from(joint.followers[0]);
+            if !joints[index].starts(window) {
+                index = usize::from(joint.followers[1]);
+                if !joints[index].starts(window) {
+                    break false;
+                }
+            }
+            (walk.joint, joint) = (index, &joints[index]);
+            let len = usize::from(joint.len) % HEAD;
+            (offset, lines) = (offset + len, lines + u32::from(joint.lines));
+            if joint.slot == END {
+                break true;
+            }
+            let (digits, stops) = (|| classes.digits(offset), || classes.string_stops(offset + 1));
+            let Some(len) = short_scalar::<56>(part(window, len), digits, stops) else { break true };
+            walk.pass_value(joint.slot, classes.start + offset, classes.start + offset + len, cells);
+            offset += len;
+        };
+        (walk.at, scanner.lines) = (classes.start + offset, lines);
+        is_after_joint
     }
 
     /// The joint at `at` that follows `current`, and its end.
     #[inline(never)]
-    fn follow_other(&mut self, current: usize, scanner: &mut Scanner, at: usize) -> Scan<(usize, usize)> {
+    fn follow_any(&mut self, current: usize, scanner: &mut Scanner, at: usize) -> Scan<(usize, usize)> {
         let followers = self.joints[current].followers;
-        for index in followers[1..].iter().map(|&index| usize::from(index)).take_while(|&index| index != START) {
-            if let Some(end) = self.follow(index, scanner, at) {
-                return Ok((index, end));
+        for index in followers.into_iter().map(usize::from).take_while(|&index| index != START) {
+            let joint = &self.joints[index];
+            let is_here = match window::<HEAD>(scanner.bytes, at) {
+                Some(window) if usize::from(joint.len) < HEAD => joint.starts(window),
+                _ => scanner.bytes[at..].starts_with(&self.spellings[index]),
+            };
+            if is_here {
+                scanner.lines += u32::from(joint.lines);
+                return Ok((index, at + usize::from(joint.len)));
             }
         }
         let lines_before = scanner.lines;
@@ -130,9 +200,7 @@ impl Predictor {
             self.joints[STRANGER].slot = slot;
             return STRANGER;
         }
-        let (head, len) = ([window(spelling, 0), window(spelling, 16)], spelling.len() as u16);
-        let unused = u32::MAX.unbounded_shl(len.into());
-        self.joints.push(Joint { head, unused, len, lines: lines as u16, slot, followers: [0; 4] });
+        self.joints.push(Joint::new(spelling, slot, lines));
         self.spellings.push(spelling.into());
         self.by_spelling.insert(spelling.into(), self.joints.len() - 1);
         self.joints.len() - 1

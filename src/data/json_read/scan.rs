@@ -1,7 +1,7 @@
 //! Checks JSON, and finds where its values end.
 
-use super::lanes::{self, byte, window};
-use super::number::Numeral;
+use super::lanes::{self, byte, padded, part, window};
+use super::number;
 use crate::data::Value;
 use crate::{Error, Limits};
 
@@ -115,22 +115,10 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     pub(crate) fn value(&mut self, at: usize) -> Scan {
-        let first = self.byte(at);
-        if first == b'"' {
-            return self.string(at);
+        match window(self.bytes, at).and_then(short_len) {
+            Some(len) => Ok(at + len),
+            None => self.other_value(at),
         }
-        // One comparison for signs and digits alike. The two bytes between them fail as numbers.
-        if first.wrapping_sub(b'-') <= b'9' - b'-' {
-            return Numeral::scan(self.bytes, at)
-                .map(|numeral| numeral.end)
-                .or_else(|spoilt| self.rare_number(at, spoilt));
-        }
-        let is_false = usize::from(first == b'f');
-        let word = u32::from_le_bytes(window(self.bytes, at + is_false));
-        if word == u32::from_le_bytes(*[b"true", b"alse"][is_false]) {
-            return Ok(at + 4 + is_false);
-        }
-        self.other_value(at)
     }
 
     /// A value with nothing after it.
@@ -139,8 +127,11 @@ impl<'a> Scanner<'a> {
         if end < self.bytes.len() { Err(Flaw::after_end(end)) } else { Ok(()) }
     }
 
-    fn other_value(&mut self, at: usize) -> Scan {
+    pub(super) fn other_value(&mut self, at: usize) -> Scan {
         match self.byte(at) {
+            b'"' => self.string(at),
+            b'-' if self.byte(at + 1) == b'I' => self.word(at, b"-Infinity"),
+            b'-' | b'0'..=b'9' => number::end(self.bytes, at).or_else(|spoilt| flaw(spoilt, Wanted::Number)),
             b'{' => self.nested(at, |scanner| scanner.object(at)),
             b'[' => self.nested(at, |scanner| scanner.array(at)),
             b'n' => self.word(at, b"null"),
@@ -150,11 +141,6 @@ impl<'a> Scanner<'a> {
             b'I' => self.word(at, b"Infinity"),
             _ => flaw(at, Wanted::Value),
         }
-    }
-
-    #[cold]
-    fn rare_number(&self, at: usize, spoilt: usize) -> Scan {
-        if self.bytes[at..].starts_with(b"-I") { self.word(at, b"-Infinity") } else { flaw(spoilt, Wanted::Number) }
     }
 
     #[inline]
@@ -244,12 +230,60 @@ pub(super) struct Joint {
     pub end: usize,
 }
 
+/// How many bytes a short scalar is read from.
+pub(super) const WINDOW: usize = 64;
+
+/// The length of the scalar that `window` starts with, if it is short and plain. This is all that most values need.
+///
+/// `digits` gives a bit for each digit among the first `REACH` bytes. `stops` gives the same, from the second byte on,
+/// for those that stop a string.
+#[inline(always)]
+pub(super) fn short_scalar<const REACH: usize>(
+    window: &[u8; WINDOW],
+    digits: impl FnOnce() -> u64,
+    stops: impl FnOnce() -> u64,
+) -> Option<usize> {
+    let first = |bits: u64| (bits | 1 << REACH).trailing_zeros() as usize;
+    match window[0] {
+        b'"' => Some(first(stops()) + 2).filter(|&len| window[len - 1] == b'"'),
+        ..=b'9' => {
+            let sign = usize::from(window[0] == b'-');
+            let others = !digits() ^ sign as u64;
+            let (point, mut len) = (first(others), first(others));
+            if window[point] == b'.' {
+                len = first(others & others.wrapping_sub(1));
+                if len == point + 1 {
+                    return None;
+                }
+            }
+            // One digit before the point may be any; several must not start with a zero.
+            let starts_well = point > sign && window[sign] >= b'0' + u8::from(point > sign + 1);
+            (starts_well && len < REACH && window[len] | 0x20 != b'e').then_some(len)
+        }
+        _ => short_word(window),
+    }
+}
+
+/// [`short_scalar`], testing the bytes on the spot.
+#[inline(always)]
+pub(super) fn short_len(window: &[u8; WINDOW]) -> Option<usize> {
+    short_scalar::<32>(window, || lanes::digits(window, 0), || lanes::string_stops(window, 1))
+}
+
+/// The length of the `true`, `false` or `null` that `window` starts with. Which it is is not branched on.
+#[inline(always)]
+fn short_word(window: &[u8; WINDOW]) -> Option<usize> {
+    const ENDINGS: [[u8; 4]; 4] = [*b"alse", *b"null", *b"true", *b"true"];
+    let is_false = usize::from(window[0] == b'f');
+    let ending = ENDINGS[usize::from(window[0] >> 3 & 3)];
+    (*part(window, is_false) == ending && window[0] != b'a').then_some(4 + is_false)
+}
+
 /// Where the characters from `at` that stand for themselves in a string end.
 #[inline(always)]
 pub(super) fn plain_end(bytes: &[u8], mut at: usize) -> usize {
     loop {
-        let [low, high] = [at, at + 16].map(|at| lanes::string_stops(window(bytes, at)));
-        let stops = low | high << 16;
+        let stops = padded(bytes, at, |window: &[u8; 32]| lanes::string_stops(window, 0));
         if stops != 0 {
             return at + stops.trailing_zeros() as usize;
         }

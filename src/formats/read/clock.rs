@@ -6,7 +6,8 @@ use jiff::tz::TimeZone;
 
 use super::part::Faults;
 use crate::data::dates::{self, Order, Pattern, Written};
-use crate::data::json_read::number::Numeral;
+use crate::data::json_read::lanes::padded;
+use crate::data::json_read::number::Decimal;
 use crate::data::{Column, Fields, Stamp, Text, Time, Value};
 use crate::{Error, Result};
 
@@ -42,18 +43,54 @@ impl Clock {
         self.path.first().filter(|_| self.path.len() == 1 && self.time_of_day.is_none())
     }
 
-    /// Reads a time straight from the input's text. `None` leaves it to [`Clock::read`].
-    #[inline(always)]
-    pub(super) fn read_quickly(&self, text: &str, cell: Range<usize>) -> Option<Time> {
-        if self.numeric {
-            let numeral = Numeral::scan(text.as_bytes(), cell.start).ok().filter(|numeral| numeral.end == cell.end)?;
-            return numeral.time(text.as_bytes(), self.scale);
+    /// Reads times straight from their cells in `text`. Gives the rows that it leaves to [`Clock::read`].
+    pub(super) fn read_quickly(
+        &self,
+        text: &str,
+        cell: impl Fn(usize) -> Range<usize>,
+        stamps: &mut [Stamp],
+    ) -> Vec<u32> {
+        #[inline(always)]
+        fn each(stamps: &mut [Stamp], mut time: impl FnMut(usize) -> Option<Time>) -> Vec<u32> {
+            let mut left = Vec::new();
+            for (row, stamp) in stamps.iter_mut().enumerate() {
+                match time(row) {
+                    Some(time) => stamp.time = time,
+                    None => left.push(row as u32),
+                }
+            }
+            left
         }
-        let written = match &self.pattern {
-            Some(pattern) => pattern.read(text.get(cell)?).ok()?,
-            None => dates::read(text.get(cell)?, self.order).ok()?,
+        if self.numeric {
+            return each(
+                stamps,
+                #[inline(always)]
+                |row| {
+                    let cell = cell(row);
+                    padded(
+                        text.as_bytes(),
+                        cell.start,
+                        #[inline(always)]
+                        |window: &[u8; 32]| Decimal::read(window, cell.end - cell.start, b'.')?.time(self.scale),
+                    )
+                },
+            );
+        }
+        let (mut iso, is_utc) = (dates::Iso::default(), self.zone == TimeZone::UTC);
+        let locate = |written: Written| {
+            written.locate(&self.zone).ok().and_then(|(time, later)| later.is_none().then_some(time))
         };
-        written.locate(&self.zone).ok().and_then(|(time, later)| later.is_none().then_some(time))
+        each(
+            stamps,
+            #[inline(always)]
+            |row| match &self.pattern {
+                Some(pattern) => locate(pattern.read(text.get(cell(row))?).ok()?),
+                None => match iso.read(text.as_bytes().get(cell(row))?) {
+                    Some(written) => written.fixed(is_utc).or_else(|| locate(written)),
+                    None => locate(dates::read(text.get(cell(row))?, self.order).ok()?),
+                },
+            },
+        )
     }
 
     /// Reads the time of one of `records`.

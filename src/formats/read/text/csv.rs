@@ -39,14 +39,19 @@ impl Csv {
     fn column(&self, text: &str, rows: &[u32], name: &Text) -> Column {
         let Some(cells) = self.cells(name) else { return Column::default() };
         if self.dialect.untyped.contains(name) {
-            return cells.values(rows, |cell| Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into());
+            return cells
+                .values(rows, |cell, slot| *slot = Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into());
         }
-        cells.values(rows, |cell| match bare(text.as_bytes(), cell) {
-            (inside, true) if memchr::memchr(b'"', &text.as_bytes()[inside.clone()]).is_some() => {
-                Value::from(&*unquote(text, cell))
-            }
-            (inside, _) => self.typing.value(text, inside),
-        })
+        cells.values(
+            rows,
+            #[inline(always)]
+            |cell, slot| match bare(text.as_bytes(), cell) {
+                (inside, true) if memchr::memchr(b'"', &text.as_bytes()[inside.clone()]).is_some() => {
+                    *slot = Value::from(&*unquote(text, cell))
+                }
+                (inside, _) => self.typing.store(text, inside, slot),
+            },
+        )
     }
 }
 

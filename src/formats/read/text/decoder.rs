@@ -65,7 +65,7 @@ impl Decoder {
             fields: layout.record_fields(&plan.needs.fields),
             layout,
             skip_bad: options.skips(),
-            most_bytes: limits.value_bytes.min(Extent::MAX / 4),
+            most_bytes: limits.value_bytes.min(Extent::MAX),
             scan: Scan::default(),
             unseen: plan.watched.clone(),
             seen: Vec::new(),
@@ -226,18 +226,15 @@ fn read_times(
     faults: &mut Faults,
     cursor: &mut Cursor,
 ) -> Result<()> {
-    let mut left = Vec::new();
-    match clock.only_field().and_then(|name| syntax.cells(name)) {
-        Some(cells) => {
-            for (row, stamp) in stamps.iter_mut().enumerate() {
-                match clock.read_quickly(text, bare(text.as_bytes(), cells.get(row)).0) {
-                    Some(time) => stamp.time = time,
-                    None => left.push(row as u32),
-                }
-            }
-        }
-        None => left.extend(0..stamps.len() as u32),
-    }
+    let left = match clock.only_field().and_then(|name| syntax.cells(name)) {
+        Some(cells) => clock.read_quickly(
+            text,
+            #[inline(always)]
+            |row| bare(text.as_bytes(), cells.get(row)).0,
+            stamps,
+        ),
+        None => Vec::from_iter(0..stamps.len() as u32),
+    };
     let records = if left.is_empty() { Column::default() } else { syntax.records(text, &left, &clock.fields()) };
     cursor.recent.resolve(stamps, &left, |at| clock.read(&records, at), faults, !cursor.guessed)
 }

@@ -29,6 +29,6 @@ impl Syntax for Lines {
         if !fields.whole && fields.named.is_empty() {
             return Column::default();
         }
-        Cells { table: &self.0, width: 1 }.values(rows, |line| text[line.range()].into())
+        Cells { table: &self.0, width: 1 }.values(rows, |line, slot| Text::store(text, line.range(), slot))
     }
 }

@@ -3,9 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
+
 use crate::Error;
 use crate::data::json_read::Extent;
-use crate::data::json_read::lanes::{self, byte, window};
+use crate::data::json_read::lanes::{byte, padded};
 
 /// How many bytes are searched for marks at a time.
 const STRETCH: usize = 1024;
@@ -51,12 +54,20 @@ impl Marks {
     /// number.
     #[inline(never)]
     fn search(&mut self, bytes: &[u8], start: usize, wanted: [u8; 3]) -> usize {
+        dispatch!(Level::new(), simd => self.search_with(simd, bytes, start, wanted))
+    }
+
+    #[inline(always)]
+    fn search_with(&mut self, simd: impl Simd, bytes: &[u8], start: usize, [a, b, c]: [u8; 3]) -> usize {
         let mut count = 0;
         for at in (start..bytes.len().min(start + STRETCH)).step_by(64) {
-            let window: [u8; 64] = window(bytes, at);
-            let quarters = window.as_chunks().0.iter().enumerate();
-            let mut bits =
-                quarters.fold(0, |bits, (n, &quarter)| bits | u64::from(lanes::any_of(quarter, wanted)) << (16 * n));
+            let chunk = padded(
+                bytes,
+                at,
+                #[inline(always)]
+                |chunk| u8x64::load_array_ref(simd, chunk),
+            );
+            let mut bits = (chunk.simd_eq(a) | chunk.simd_eq(b) | chunk.simd_eq(c)).to_bitmask();
             let found = bits.count_ones() as usize;
             // Writing eight whether or not they are there costs less than a branch for each.
             for eight in self.0[count..].as_chunks_mut::<8>().0 {
@@ -159,8 +170,10 @@ pub(super) fn bare(bytes: &[u8], cell: Extent) -> (Range<usize>, bool) {
     if start == end || bytes[start].min(bytes[end - 1]) > b'"' {
         return (start..end, false);
     }
-    end = start + bytes[start..end].trim_ascii_end().len();
-    start = end - bytes[start..end].trim_ascii_start().len();
+    if bytes[start].min(bytes[end - 1]) < b'"' {
+        end = start + bytes[start..end].trim_ascii_end().len();
+        start = end - bytes[start..end].trim_ascii_start().len();
+    }
     match bytes[start..end] {
         [b'"', .., b'"'] => (start + 1..end - 1, true),
         _ => (start..end, false),
