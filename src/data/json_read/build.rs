@@ -52,7 +52,7 @@ impl Builder {
                     at = scanner.space(self.push(text, at));
                     at = scanner.space(at + usize::from(scanner.byte(at) == b','));
                 }
-                (self.pop_values(first_value).into(), at + 1)
+                (self.values.split_off(first_value).into(), at + 1)
             }
             b'{' => {
                 let first_key = self.spelled_keys.len();
@@ -81,7 +81,7 @@ impl Builder {
     #[inline(always)]
     fn push(&mut self, text: &str, at: usize) -> usize {
         let index = self.values.len();
-        self.values.resize_with(index + 1, Value::default);
+        self.values.extend(std::iter::once_with(Value::default));
         match window(text.as_bytes(), at).and_then(short_len) {
             Some(len) if store_scalar(text, at, len, &mut self.values[index]) => at + len,
             _ => {
@@ -92,12 +92,8 @@ impl Builder {
         }
     }
 
-    fn pop_values(&mut self, first: usize) -> Vec<Value> {
-        self.values.drain(first..).collect()
-    }
-
     fn pop_object(&mut self, first_key: usize, first_value: usize) -> Object {
-        let values = self.pop_values(first_value);
+        let values = self.values.split_off(first_value);
         let object = match self.known.get(&self.spelled_keys[first_key..]) {
             Some(keys) => Object::new(keys.clone(), values),
             None => self.new_shape(self.spelled_keys[first_key..].into(), values),
@@ -156,7 +152,9 @@ fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
     let Some(window) = window::<32>(text.as_bytes(), at) else { return false };
     match window[0] {
         b'"' if plain_end(text.as_bytes(), at + 1) == at + len - 1 => Text::store(text, at + 1..at + len - 1, slot),
-        ..=b'9' => return Decimal::read(window, len, b'.').is_some_and(|number| number.store(slot)),
+        b'"' => return false,
+        ..=b'9' if Decimal::read(window, len, b'.').is_some_and(|number| number.store(slot)) => {}
+        ..=b'9' if window[1] != b'I' => *slot = number::value(&text[at..at + len]),
         b'n' => {}
         first @ b'f'..=b't' => fill(slot, Value::Bool(first == b't')),
         _ => return false,

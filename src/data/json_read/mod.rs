@@ -5,6 +5,7 @@
 
 mod build;
 mod classes;
+mod joint;
 pub(crate) mod lanes;
 pub(crate) mod number;
 mod objects;

@@ -149,21 +149,16 @@ pub(crate) fn end(bytes: &[u8], at: usize) -> Result<usize, usize> {
 
 /// The value of any number, with its digits kept if neither an integer nor a float can hold them.
 pub(crate) fn value(numeral: &str) -> Value {
-    let is_integer = !numeral.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E'));
-    if is_integer && let Ok(int) = numeral.parse() {
-        return Value::Int(int);
-    }
     let float: f64 = fast_float2::parse(numeral).unwrap_or(f64::NAN);
-    let is_kept = || {
-        let mut buffer = zmij::Buffer::new();
-        let printed = buffer.format_finite(float);
-        printed == numeral || significant(printed).eq(significant(numeral))
-    };
-    let is_short = numeral.len() <= FLOAT_DIGITS && float.is_normal();
-    if !is_integer && (is_short || float.is_finite() && is_kept()) {
-        Value::Float(float)
-    } else {
-        Value::long_number(numeral, float)
+    let mut buffer = zmij::Buffer::new();
+    let printed = float.is_finite().then(|| buffer.format_finite(float));
+    match printed {
+        Some(printed) if printed == numeral => Value::Float(float),
+        _ if !numeral.contains(['.', 'e', 'E']) => {
+            numeral.parse().map_or_else(|_| Value::long_number(numeral, float), Value::Int)
+        }
+        Some(printed) if significant(printed).eq(significant(numeral)) => Value::Float(float),
+        _ => Value::long_number(numeral, float),
     }
 }
 

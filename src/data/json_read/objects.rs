@@ -66,11 +66,7 @@ impl Objects {
         let (end, kind) = match scanner.byte(at) {
             b'{' => {
                 let cells = next_cells(&mut self.cells, self.rows.len(), self.width);
-                let (end, count) = scanner.nested(
-                    at,
-                    #[inline(always)]
-                    |scanner| self.predictor.object(scanner, at, cells),
-                )?;
+                let (end, count) = self.predictor.record(scanner, at, cells)?;
                 (end, if count == Some(self.shape.len() as u32) { Kind::Regular } else { Kind::Irregular })
             }
             first => {

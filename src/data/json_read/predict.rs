@@ -3,7 +3,8 @@
 use foldhash::HashMap;
 
 use super::classes::Classes;
-use super::lanes::{self, padded, part, window};
+use super::joint::{HEAD, Joint, SKETCH_BITS, Scope, sketch};
+use super::lanes::{padded, part, window};
 use super::scan::{Scan, Scanner, WINDOW, short_scalar};
 use super::{Builder, Extent};
 use crate::data::Keys;
@@ -12,63 +13,46 @@ use crate::data::Keys;
 const MOST_JOINTS: usize = 1 << 14;
 const LONGEST_JOINT: usize = 256;
 
-/// A joint shorter than this is compared at once.
-const HEAD: usize = 32;
-
-/// How many bytes ahead must be covered for a record to start in the same stretch.
+/// How many bytes ahead must be covered for a scan to go on in the same stretch.
 const AHEAD: usize = 256;
 
-/// The joint before every object, and the one that stands for any that is not remembered. Neither matches any text.
-const START: usize = 0;
-const STRANGER: usize = 1;
+/// The joint that stands for any that is not remembered, and the one before every record. Neither matches any text.
+const STRANGER: usize = 0;
+const START: usize = 1;
 
-/// The slot of the joint that ends an object.
-const END: u32 = u32::MAX;
-
-/// The bytes between two values of an object, such as `, "temp": `. As they have been checked once, finding them again
-/// checks the syntax and finds the field in one comparison.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Joint {
-    head: [u8; HEAD],
-    /// What comparing `head` gives where the joint stands, and the bits of that which count.
-    expected: u32,
-    used: u32,
-    len: u16,
-    lines: u16,
-    /// Which cell the next value goes to. Unwanted values go to cell 0, which saves a branch.
-    slot: u32,
-    /// The joints that have followed this one, up to the first `START`.
-    followers: [u16; 4],
-}
-
-impl Joint {
-    /// One that is empty or too long for its head starts no window.
-    fn new(spelling: &[u8], slot: u32, lines: u32) -> Self {
-        let used = if spelling.len() < HEAD { (1 << spelling.len()) - 1 } else { 0 };
-        let (head, len) = (padded(spelling, 0, |head| *head), spelling.len() as u16);
-        Self { head, expected: used | 1, used, len, lines: lines as u16, slot, followers: [0; 4] }
-    }
-
-    #[inline(always)]
-    fn starts(&self, window: &[u8]) -> bool {
-        let equal = |at: usize| lanes::equal(part(window, at), part(&self.head, at)) << at;
-        let equal = if self.len <= 16 { equal(0) } else { equal(0) | equal(16) };
-        equal & self.used == self.expected
-    }
+/// Finds the values of some keys in objects.
+///
+/// A joint is found in one of three ways, each slower than the last: it is the one expected, its sketch leads to it,
+/// or it is scanned and looked up.
+pub(super) struct Predictor {
+    /// The key of each slot from 1 on.
+    pub keys: Keys,
+    classes: Box<Classes>,
+    joints: Vec<Joint>,
+    spellings: Vec<Box<[u8]>>,
+    by_sketch: Box<[u16; 1 << SKETCH_BITS]>,
+    /// For records, and for nested objects.
+    by_spelling: [HashMap<Box<[u8]>, usize>; 2],
 }
 
 /// How far the scan of an object has come.
 struct Walk {
     at: usize,
-    /// The last joint.
+    /// The last joint, and the one expected next.
     joint: usize,
+    next: usize,
+    nested: bool,
     /// How many values it has passed, and whether any was not in the slot of that number.
     count: u32,
     disorder: u32,
 }
 
 impl Walk {
+    #[inline(always)]
+    fn scope(&self) -> Scope {
+        Scope { opening: self.count == 0, nested: self.nested }
+    }
+
     #[inline(always)]
     fn pass_value(&mut self, slot: u32, start: usize, end: usize, cells: &mut [Extent]) {
         cells[slot as usize] = Extent::new(start, end);
@@ -77,24 +61,16 @@ impl Walk {
     }
 }
 
-/// Finds the values of some keys in objects.
-pub(super) struct Predictor {
-    /// The key of each slot from 1 on.
-    pub keys: Keys,
-    classes: Box<Classes>,
-    joints: Vec<Joint>,
-    spellings: Vec<Box<[u8]>>,
-    by_spelling: HashMap<Box<[u8]>, usize>,
-}
-
 impl Predictor {
     pub(super) fn new(keys: Keys) -> Self {
+        let (joints, spellings) = (vec![Joint::new(&[], Scope::default(), 0, 0); 2], vec![Box::default(); 2]);
         Self {
             keys,
             classes: Box::default(),
-            joints: vec![Joint::new(&[], 0, 0); 2],
-            spellings: vec![Box::default(); 2],
-            by_spelling: HashMap::default(),
+            joints,
+            spellings,
+            by_sketch: Box::new([0; _]),
+            by_spelling: Default::default(),
         }
     }
 
@@ -106,50 +82,81 @@ impl Predictor {
     /// Scans the object at `at` into `cells`. Gives its end and, if its members filled the first slots in order, their
     /// number.
     #[inline(always)]
-    pub(super) fn object(
+    pub(super) fn record(
         &mut self,
         scanner: &mut Scanner,
         at: usize,
         cells: &mut [Extent],
     ) -> Scan<(usize, Option<u32>)> {
-        let mut walk = Walk { at, joint: START, count: 0, disorder: 0 };
+        self.object(scanner, at, START, cells)
+    }
+
+    /// Passes over the object at `at`, which comes after the joint `parent`.
+    #[inline(never)]
+    fn nested(&mut self, scanner: &mut Scanner, at: usize, parent: usize) -> Scan {
+        // The test tells the compiler that this is no record.
+        assert!(parent != START);
+        Ok(self.object(scanner, at, parent, &mut [Extent::default()])?.0)
+    }
+
+    #[inline(always)]
+    fn object(
+        &mut self,
+        scanner: &mut Scanner,
+        at: usize,
+        parent: usize,
+        cells: &mut [Extent],
+    ) -> Scan<(usize, Option<u32>)> {
+        let next = self.joints[parent].inner.into();
+        let mut walk = Walk { at, joint: parent, next, nested: parent != START, count: 0, disorder: 0 };
+        scanner.descend(at)?;
         loop {
             if walk.at + AHEAD > self.classes.end && scanner.bytes.len() >= self.classes.end + 64 {
                 self.classes.cover(scanner.bytes, walk.at);
             }
-            if !self.follow_expected(&mut walk, scanner, cells) {
-                (walk.joint, walk.at) = self.follow_any(walk.joint, scanner, walk.at)?;
+            if !self.follow_known(&mut walk, scanner, cells) {
+                (walk.joint, walk.at) = self.follow_any(walk.joint, walk.next, walk.scope(), scanner, walk.at)?;
             }
-            let slot = self.joints[walk.joint].slot;
-            if slot == END {
+            let Joint { slot, next, .. } = self.joints[walk.joint];
+            if slot == Joint::END {
+                scanner.ascend();
                 return Ok((walk.at, (walk.disorder == 0).then_some(walk.count)));
             }
             let start = scanner.space(walk.at);
-            walk.pass_value(slot, start, scanner.value(start)?, cells);
+            let end = if scanner.byte(start) == b'{' {
+                self.nested(scanner, start, walk.joint)
+            } else {
+                scanner.other_value(start)
+            };
+            walk.pass_value(slot, start, end?, cells);
+            walk.next = next.into();
         }
     }
 
-    /// Passes expected joints and short values. Says whether it has stopped after a joint, and not before one.
+    /// Passes known joints and short values. Says whether it has stopped after a joint, and not before one.
     ///
     /// It calls nothing, so that all it needs stays in registers.
     #[inline(always)]
-    fn follow_expected(&self, walk: &mut Walk, scanner: &mut Scanner, cells: &mut [Extent]) -> bool {
+    fn follow_known(&self, walk: &mut Walk, scanner: &mut Scanner, cells: &mut [Extent]) -> bool {
         let (classes, joints) = (&*self.classes, &self.joints[..]);
         let covered = scanner.bytes.get(classes.start..classes.end).unwrap_or_default();
-        let (mut offset, mut joint, mut lines) = (walk.at - classes.start, &joints[walk.joint], scanner.lines);
+        let (mut offset, mut lines) = (walk.at - classes.start, scanner.lines);
         let is_after_joint = loop {
             let Some(window) = window::<{ HEAD + WINDOW }>(covered, offset) else { break false };
-            let mut index = usize::from(joint.followers[0]);
+            let mut index = walk.next;
             if !joints[index].starts(window) {
-                index = usize::from(joint.followers[1]);
-                if !joints[index].starts(window) {
+                // Until a joint has a successor, the slow way gives it one.
+                let is_taught = index != STRANGER;
+                index = self.by_sketch[sketch(window, walk.scope())].into();
+                if !(is_taught && joints[index].starts(window) && joints[index].scope == walk.scope()) {
                     break false;
                 }
             }
-            (walk.joint, joint) = (index, &joints[index]);
+            let joint = &joints[index];
             let len = usize::from(joint.len) % HEAD;
+            (walk.joint, walk.next) = (index, joint.next.into());
             (offset, lines) = (offset + len, lines + u32::from(joint.lines));
-            if joint.slot == END {
+            if joint.slot == Joint::END {
                 break true;
             }
             let (digits, stops) = (|| classes.digits(offset), || classes.string_stops(offset + 1));
@@ -161,31 +168,33 @@ impl Predictor {
         is_after_joint
     }
 
-    /// The joint at `at` that follows `current`, and its end.
+    /// The joint at `at`, and its end.
     #[inline(never)]
-    fn follow_any(&mut self, current: usize, scanner: &mut Scanner, at: usize) -> Scan<(usize, usize)> {
-        let followers = self.joints[current].followers;
-        for index in followers.into_iter().map(usize::from).take_while(|&index| index != START) {
-            let joint = &self.joints[index];
-            let is_here = match window::<HEAD>(scanner.bytes, at) {
-                Some(window) if usize::from(joint.len) < HEAD => joint.starts(window),
-                _ => scanner.bytes[at..].starts_with(&self.spellings[index]),
-            };
-            if is_here {
-                scanner.lines += u32::from(joint.lines);
-                return Ok((index, at + usize::from(joint.len)));
-            }
+    fn follow_any(
+        &mut self,
+        last: usize,
+        expected: usize,
+        scope: Scope,
+        scanner: &mut Scanner,
+        at: usize,
+    ) -> Scan<(usize, usize)> {
+        if expected != STRANGER && scanner.bytes[at..].starts_with(&self.spellings[expected]) {
+            scanner.lines += u32::from(self.joints[expected].lines);
+            return Ok((expected, at + self.spellings[expected].len()));
         }
         let lines_before = scanner.lines;
-        let joint = scanner.joint(at, current == START)?;
+        let joint = scanner.joint(at, scope.opening)?;
         let spelling = &scanner.bytes[at..joint.end];
-        let index = self.by_spelling.get(spelling).copied().unwrap_or_else(|| {
-            let slot = joint.key.map_or(END, |key| self.slot(&scanner.bytes[key]));
-            self.remember(spelling, slot, scanner.lines - lines_before)
+        let index = self.by_spelling[usize::from(scope.nested)].get(spelling).copied().unwrap_or_else(|| {
+            let slot =
+                joint.key.map_or(Joint::END, |key| if scope.nested { 0 } else { self.slot(&scanner.bytes[key]) });
+            self.remember(spelling, Joint::new(spelling, scope, slot, scanner.lines - lines_before))
         });
-        if index != STRANGER {
-            let free = followers.iter().position(|&index| usize::from(index) == START);
-            self.joints[current].followers[free.unwrap_or(followers.len() - 1)] = index as u16;
+        self.by_sketch[padded(spelling, 0, |window: &[u8; HEAD]| sketch(window, scope))] = index as u16;
+        // A stranger stands for joints of any scope, so what follows one says nothing.
+        if last != STRANGER {
+            let last = &mut self.joints[last];
+            *(if scope.opening { &mut last.inner } else { &mut last.next }) = index as u16;
         }
         Ok((index, joint.end))
     }
@@ -195,14 +204,14 @@ impl Predictor {
         key.and_then(|key| self.keys.position(&key)).map_or(0, |position| position as u32 + 1)
     }
 
-    fn remember(&mut self, spelling: &[u8], slot: u32, lines: u32) -> usize {
+    fn remember(&mut self, spelling: &[u8], joint: Joint) -> usize {
         if self.joints.len() == MOST_JOINTS || spelling.len() > LONGEST_JOINT {
-            self.joints[STRANGER].slot = slot;
+            self.joints[STRANGER].slot = joint.slot;
             return STRANGER;
         }
-        self.joints.push(Joint::new(spelling, slot, lines));
+        self.by_spelling[usize::from(joint.scope.nested)].insert(spelling.into(), self.joints.len());
+        self.joints.push(joint);
         self.spellings.push(spelling.into());
-        self.by_spelling.insert(spelling.into(), self.joints.len() - 1);
         self.joints.len() - 1
     }
 }

@@ -14,7 +14,7 @@ pub(crate) struct Scanner<'a> {
     /// How many line breaks it has passed.
     pub lines: u32,
     /// How much deeper values may nest.
-    pub(super) depth: usize,
+    depth: usize,
 }
 
 /// The first byte that cannot be JSON. One past the end means that the text stops short.
@@ -132,8 +132,8 @@ impl<'a> Scanner<'a> {
             b'"' => self.string(at),
             b'-' if self.byte(at + 1) == b'I' => self.word(at, b"-Infinity"),
             b'-' | b'0'..=b'9' => number::end(self.bytes, at).or_else(|spoilt| flaw(spoilt, Wanted::Number)),
-            b'{' => self.nested(at, |scanner| scanner.object(at)),
-            b'[' => self.nested(at, |scanner| scanner.array(at)),
+            b'{' => self.descend(at).and_then(|()| self.object(at)).inspect(|_| self.ascend()),
+            b'[' => self.descend(at).and_then(|()| self.array(at)).inspect(|_| self.ascend()),
             b'n' => self.word(at, b"null"),
             b't' => self.word(at, b"true"),
             b'f' => self.word(at, b"false"),
@@ -152,13 +152,16 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// Scans the inside of the array or object at `at`.
+    /// Enters the array or object at `at`.
     #[inline(always)]
-    pub(super) fn nested<T>(&mut self, at: usize, inside: impl FnOnce(&mut Self) -> Scan<T>) -> Scan<T> {
+    pub(super) fn descend(&mut self, at: usize) -> Scan<()> {
         self.depth = self.depth.checked_sub(1).ok_or(Flaw { at, wanted: Wanted::LessDepth })?;
-        let end = inside(self);
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn ascend(&mut self) {
         self.depth += 1;
-        end
     }
 
     fn array(&mut self, at: usize) -> Scan {
@@ -186,10 +189,10 @@ impl<'a> Scanner<'a> {
 
     /// Scans from an object's opening, or from the end of one of its values, to its next value or its end.
     #[inline(always)]
-    pub(super) fn joint(&mut self, at: usize, opening: bool) -> Scan<Joint> {
+    pub(super) fn joint(&mut self, at: usize, opening: bool) -> Scan<Passed> {
         let mut at = self.space(at + usize::from(opening));
         match self.byte(at) {
-            b'}' => return Ok(Joint { key: None, end: at + 1 }),
+            b'}' => return Ok(Passed { key: None, end: at + 1 }),
             _ if opening => {}
             b',' => at = self.space(at + 1),
             _ => return flaw(at, Wanted::MoreMembers),
@@ -202,7 +205,7 @@ impl<'a> Scanner<'a> {
         if self.byte(colon) != b':' {
             return flaw(colon, Wanted::Colon);
         }
-        Ok(Joint { key: Some(at..key_end), end: self.space(colon + 1) })
+        Ok(Passed { key: Some(at..key_end), end: self.space(colon + 1) })
     }
 
     #[inline(always)]
@@ -223,8 +226,8 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// What lies between two values of an object.
-pub(super) struct Joint {
+/// A joint that has been scanned.
+pub(super) struct Passed {
     /// The next value's key, with its quotes. `None` if the object has ended.
     pub key: Option<std::ops::Range<usize>>,
     pub end: usize,
