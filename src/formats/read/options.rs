@@ -12,7 +12,7 @@ use crate::formats::Format;
 use crate::{Error, Limits, Result};
 
 /// How to read inputs. The defaults find everything out from the input itself.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct ReadOptions {
     /// The format, in place of the one that the extension or the first bytes show.
