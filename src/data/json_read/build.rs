@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::lanes::window;
 use super::number::{self, Decimal};
 use super::scan::{Scanner, escape, plain_end, short_len};
-use super::{Extent, fill};
+use super::{Extent, deeper, fill};
 use crate::data::{Keys, Object, Text, Value};
 
 /// How many bytes of keys are remembered. Where keys are data, there is no end to them.
@@ -85,7 +85,7 @@ impl Builder {
         match window(text.as_bytes(), at).and_then(short_len) {
             Some(len) if store_scalar(text, at, len, &mut self.values[index]) => at + len,
             _ => {
-                let (value, end) = self.read(text, at);
+                let (value, end) = deeper(|| self.read(text, at));
                 self.values[index] = value;
                 end
             }

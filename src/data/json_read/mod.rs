@@ -73,6 +73,12 @@ impl Cells<'_> {
     }
 }
 
+/// Goes a level into nested data, on a new stack if this one is nearly full: a caller's thread may have a small one.
+#[inline]
+fn deeper<T>(level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(96 << 10, 1 << 20, level)
+}
+
 /// Puts `value` in a slot that holds `null`.
 ///
 /// A value that is returned or pushed is put together on the stack and then copied, which stalls the processor for as

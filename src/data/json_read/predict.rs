@@ -6,7 +6,7 @@ use super::classes::Classes;
 use super::joint::{HEAD, Joint, SKETCH_BITS, Scope, sketch};
 use super::lanes::{padded, part, window};
 use super::scan::{Scan, Scanner, WINDOW, short_scalar};
-use super::{Builder, Extent};
+use super::{Builder, Extent, deeper};
 use crate::data::Keys;
 
 /// Where keys are data there is no end to them, and the rest are scanned the long way.
@@ -124,7 +124,7 @@ impl Predictor {
             }
             let start = scanner.space(walk.at);
             let end = if scanner.byte(start) == b'{' {
-                self.nested(scanner, start, walk.joint)
+                deeper(|| self.nested(scanner, start, walk.joint))
             } else {
                 scanner.other_value(start)
             };

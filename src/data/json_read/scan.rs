@@ -1,7 +1,7 @@
 //! Checks JSON, and finds where its values end.
 
 use super::lanes::{self, byte, padded, part, window};
-use super::number;
+use super::{deeper, number};
 use crate::data::Value;
 use crate::{Error, Limits};
 
@@ -132,8 +132,8 @@ impl<'a> Scanner<'a> {
             b'"' => self.string(at),
             b'-' if self.byte(at + 1) == b'I' => self.word(at, b"-Infinity"),
             b'-' | b'0'..=b'9' => number::end(self.bytes, at).or_else(|spoilt| flaw(spoilt, Wanted::Number)),
-            b'{' => self.descend(at).and_then(|()| self.object(at)).inspect(|_| self.ascend()),
-            b'[' => self.descend(at).and_then(|()| self.array(at)).inspect(|_| self.ascend()),
+            b'{' => self.descend(at).and_then(|()| deeper(|| self.object(at))).inspect(|_| self.ascend()),
+            b'[' => self.descend(at).and_then(|()| deeper(|| self.array(at))).inspect(|_| self.ascend()),
             b'n' => self.word(at, b"null"),
             b't' => self.word(at, b"true"),
             b'f' => self.word(at, b"false"),

@@ -23,8 +23,8 @@ pub use reader::Reader;
 pub use reading::{Reading, stream};
 
 pub(super) use ledger::Ledger;
-#[cfg(feature = "pipeline")]
-pub(crate) use {ledger::Places, part::Reject};
 pub(super) use part::{Claim, Part, Piece, halted};
 pub(super) use reading::{Hand, Inputs};
 pub(super) use sieve::Sieve;
+#[cfg(feature = "pipeline")]
+pub(crate) use {ledger::Places, part::Reject};

@@ -6,6 +6,7 @@ mod decoder;
 mod header;
 mod json;
 mod lines;
+mod preview;
 mod rows;
 mod sniff;
 mod supply;

@@ -157,7 +157,8 @@ impl Start<'_> {
             let line = memchr::memchr(b'\n', text).or(ended.then_some(text.len())).map(|end| &text[..end]);
             Ok(match (text.first(), line) {
                 (Some(b'[' | b'{'), _) => (Format::Json, Answer::Sure),
-                (None, _) | (_, None) => (Format::Json, Answer::None),
+                (None, _) => (Format::Json, Answer::None),
+                (_, None) => (Format::Csv, Answer::None),
                 (_, Some(line)) => (if are_values(line) { Format::Json } else { Format::Csv }, Answer::Sure),
             })
         })
