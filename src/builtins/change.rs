@@ -178,7 +178,8 @@ fn ewma(args: &mut Arguments) -> Result<Body> {
     };
     if args.is_number(0) {
         let weight = Some(args.number(0)?.to_f64()).filter(|weight| *weight > 0.0 && *weight <= 1.0);
-        let weight = weight.ok_or_else(|| args.error(0, "the weight is above 0 and at most 1; a half-life needs a unit"))?;
+        let weight =
+            weight.ok_or_else(|| args.error(0, "the weight is above 0 and at most 1; a half-life needs a unit"))?;
         return Ok(running(None, move |mean, row| {
             row.data().to_f64()?.into_iter().for_each(|value| blend(mean, value, weight));
             Ok(*mean)

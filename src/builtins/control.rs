@@ -51,7 +51,8 @@ pub(super) fn all() -> Vec<Transform> {
                 args.reads_outputs_of(&expr);
                 // Its own steps are held to the limits, but nothing stops it from growing with the stream.
                 args.facts.builds = false;
-                args.facts.bulky |= expr.links.iter().any(|link| link.facts.builds) && args.constant(0)?.as_number().is_none();
+                args.facts.bulky |=
+                    expr.links.iter().any(|link| link.facts.builds) && args.constant(0)?.as_number().is_none();
                 Ok(Body::operator(Scan { acc: PerLane::new(args.constant(0)?), expr }))
             },
         )

@@ -9,19 +9,26 @@ const CONTAINER: Types = Types::CONTAINER.or_null();
 pub(super) fn all() -> Vec<Transform> {
     let scores = r#"[{"a": 3, "b": 9, "c": 5}]"#;
     vec![
-        Transform::operator("reduce", "The pipe's last output over the values of an array or object, or null if none.", |args| {
-            let pipe = args.pipe(0)?;
-            (args.facts.gives, args.facts.builds) = (pipe.facts().gives.map(Types::or_null).or(Some(Types::ANY)), false);
-            Ok(Body::operator(Elements { run: Run::Together(args.finals(0, pipe)?), make: Make::Result }))
-        })
+        Transform::operator(
+            "reduce",
+            "The pipe's last output over the values of an array or object, or null if none.",
+            |args| {
+                let pipe = args.pipe(0)?;
+                (args.facts.gives, args.facts.builds) =
+                    (pipe.facts().gives.map(Types::or_null).or(Some(Types::ANY)), false);
+                Ok(Body::operator(Elements { run: Run::Together(args.finals(0, pipe)?), make: Make::Result }))
+            },
+        )
         .stateless()
         .types(CONTAINER, Types::ANY)
         .argument(Argument::pipe("pipe"))
         .keywords(&["aggregate", "fold", "array"])
         .example("reduce(mean)", "[[1, 2, 6], []]", "[3, null]"),
-        each_value("apply", "The array or object with a fresh pipe run on each value. A value with no output is dropped.", |_| {
-            Ok(Make::Replace)
-        })
+        each_value(
+            "apply",
+            "The array or object with a fresh pipe run on each value. A value with no output is dropped.",
+            |_| Ok(Make::Replace),
+        )
         .argument(Argument::pipe("pipe"))
         .keywords(&["map values", "transform", "array"])
         .example("apply($ * 2)", "[[1, 2]]", "[[2, 4]]")
@@ -36,7 +43,11 @@ pub(super) fn all() -> Vec<Transform> {
 }
 
 /// A transform that runs its last argument on each value by itself.
-fn each_value(name: &'static str, description: impl Into<String>, make: impl Fn(&Arguments) -> Result<Make> + Send + Sync + 'static) -> Transform {
+fn each_value(
+    name: &'static str,
+    description: impl Into<String>,
+    make: impl Fn(&Arguments) -> Result<Make> + Send + Sync + 'static,
+) -> Transform {
     Transform::operator(name, description.into(), move |args| {
         let position = args.len() - 1;
         let pipe = args.pipe(position)?;
@@ -114,7 +125,9 @@ impl Make {
             Self::Replace if outputs.iter().all(Option::is_some) => {
                 return Ok(like(container, None, outputs.iter_mut().map(|output| output.take().into()).collect()));
             }
-            Self::Replace => outputs.iter_mut().enumerate().filter_map(|(at, output)| Some((at, output.take()?))).collect(),
+            Self::Replace => {
+                outputs.iter_mut().enumerate().filter_map(|(at, output)| Some((at, output.take()?))).collect()
+            }
             Self::Drop => {
                 let dropped = outputs.iter().map(|output| output.as_ref().map_or(Ok(false), Value::to_bool));
                 let dropped = dropped.collect::<Result<Vec<_>>>()?;
@@ -155,7 +168,9 @@ impl Operator for Elements {
             let (mut outer, mut ends) = (Vec::new(), Vec::new());
             let (mut inner, mut values, mut refused) = (Vec::new(), Vec::new(), None);
             while let Some(stamp) = stamps.get(answers.len() + ends.len()).filter(|_| values.len() < BATCH_ROWS) {
-                let Ok(row) = elements(&input[answers.len() + ends.len()]).map_err(|error| refused = Some(stamp.fail(error))) else {
+                let Ok(row) =
+                    elements(&input[answers.len() + ends.len()]).map_err(|error| refused = Some(stamp.fail(error)))
+                else {
                     break;
                 };
                 let (row, first) = (row.unwrap_or_default(), outer.len() as Lane);
@@ -171,10 +186,11 @@ impl Operator for Elements {
             let mut start = 0;
             for end in ends {
                 let row = answers.len();
-                let answer = match (outputs.get_mut(start..end), failure.take_if(|failure| (failure.cause as usize) < end)) {
-                    (Some(outputs), None) => self.make.make(&input[row], outputs),
-                    (_, failure) => Err(failure.expect("a lane has an output unless one has failed").error),
-                };
+                let answer =
+                    match (outputs.get_mut(start..end), failure.take_if(|failure| (failure.cause as usize) < end)) {
+                        (Some(outputs), None) => self.make.make(&input[row], outputs),
+                        (_, failure) => Err(failure.expect("a lane has an output unless one has failed").error),
+                    };
                 match answer {
                     Ok(answer) => answers.push(answer),
                     Err(error) => return Partial::of(answers, Some(stamps[row].fail(error))),

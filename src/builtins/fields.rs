@@ -5,13 +5,18 @@ use crate::data::{Column, Fields, Keys, Object, Text, Types, Value};
 use crate::engine::*;
 
 pub(super) fn all() -> Vec<Transform> {
-    let of_objects = |transform: Transform| transform.stateless().types(Types::OBJECT.or_null(), Types::OBJECT.or_null());
+    let of_objects =
+        |transform: Transform| transform.stateless().types(Types::OBJECT.or_null(), Types::OBJECT.or_null());
     let record = r#"[{"a": 1, "b": 2}]"#;
     vec![
-        of_objects(Transform::operator("set", "The object with a field set: in its old place, or else last.", |args| {
-            let key = args.text(0)?;
-            Ok(replacing(args, vec![key.clone()], Edit::Set(Keys::new(vec![key]))))
-        }))
+        of_objects(Transform::operator(
+            "set",
+            "The object with a field set: in its old place, or else last.",
+            |args| {
+                let key = args.text(0)?;
+                Ok(replacing(args, vec![key.clone()], Edit::Set(Keys::new(vec![key]))))
+            },
+        ))
         .argument(Argument::constant("key"))
         .argument(Argument::value("value"))
         .keywords(&["add", "assign", "column", "update"])
@@ -23,16 +28,24 @@ pub(super) fn all() -> Vec<Transform> {
         .argument(Argument::constant("key"))
         .keywords(&["drop", "remove", "delete"])
         .example(r#"del("a")"#, record, r#"[{"b": 2}]"#),
-        of_objects(Transform::operator("pick", "An object of just these fields, in this order. One that is not there is null.", pick))
-            .argument(Argument::constant("key").repeated())
-            .keywords(&["select", "project", "columns", "cut"])
-            .example(r#"pick("b")"#, record, r#"[{"b": 2}]"#),
-        of_objects(Transform::operator("merge", "The object with all fields of another set. Null adds nothing.", |args| {
-            Ok(match args.chain(0).and_then(|other| other.facts().keys) {
-                Some(keys) => replacing(args, keys.to_vec(), Edit::Merge),
-                None => Body::operator(Reshape::new(Edit::Merge)),
-            })
-        }))
+        of_objects(Transform::operator(
+            "pick",
+            "An object of just these fields, in this order. One that is not there is null.",
+            pick,
+        ))
+        .argument(Argument::constant("key").repeated())
+        .keywords(&["select", "project", "columns", "cut"])
+        .example(r#"pick("b")"#, record, r#"[{"b": 2}]"#),
+        of_objects(Transform::operator(
+            "merge",
+            "The object with all fields of another set. Null adds nothing.",
+            |args| {
+                Ok(match args.chain(0).and_then(|other| other.facts().keys) {
+                    Some(keys) => replacing(args, keys.to_vec(), Edit::Merge),
+                    None => Body::operator(Reshape::new(Edit::Merge)),
+                })
+            },
+        ))
         .argument(Argument::value("object"))
         .keywords(&["combine", "extend", "update"])
         .example("merge({b: .b * 10, c: 3})", record, r#"[{"a": 1, "b": 20, "c": 3}]"#),
@@ -47,7 +60,8 @@ fn replacing(args: &mut Arguments, keys: Vec<Text>, edit: Edit) -> Body {
 fn pick(args: &mut Arguments) -> Result<Body> {
     let keys = (0..args.len()).map(|position| args.text(position)).collect::<Result<indexmap::IndexSet<_>>>()?;
     let keys = Vec::from_iter(keys);
-    args.usage = Usage::reading(Fields { whole: false, named: keys.iter().map(|key| (key.clone(), Fields::all())).collect() });
+    args.usage =
+        Usage::reading(Fields { whole: false, named: keys.iter().map(|key| (key.clone(), Fields::all())).collect() });
     (args.facts.kept, args.facts.builds) = (Kept::Only(keys.clone()), false);
     Ok(Body::operator(Reshape::new(Edit::Pick(Keys::new(keys)))))
 }
@@ -86,8 +100,13 @@ impl Plan {
             Edit::Delete(key) => input.iter().filter(|&name| name != key).cloned().collect(),
             _ => input.iter().chain(added.iter().filter(|name| input.position(name).is_none())).cloned().collect(),
         };
-        let source = |name| added.position(name).map(|at| input.len() + at).or(input.position(name)).unwrap_or(usize::MAX);
-        Self { shapes: (input.clone(), added.clone()), sources: names.iter().map(source).collect(), keys: Keys::new(names) }
+        let source =
+            |name| added.position(name).map(|at| input.len() + at).or(input.position(name)).unwrap_or(usize::MAX);
+        Self {
+            shapes: (input.clone(), added.clone()),
+            sources: names.iter().map(source).collect(),
+            keys: Keys::new(names),
+        }
     }
 
     fn apply<T: Clone + Default>(&self, input: &[T], added: &[T]) -> (Keys, Vec<T>) {
@@ -102,7 +121,12 @@ impl Reshape {
     }
 
     /// The edited keys and fields, which are values or columns. `merged` is the argument of `merge`, taken apart.
-    fn edit<T: Clone + Default>(&mut self, (keys, fields): (&Keys, &[T]), args: &[T], merged: Option<(&Keys, &[T])>) -> (Keys, Vec<T>) {
+    fn edit<T: Clone + Default>(
+        &mut self,
+        (keys, fields): (&Keys, &[T]),
+        args: &[T],
+        merged: Option<(&Keys, &[T])>,
+    ) -> (Keys, Vec<T>) {
         let (added, values) = match &self.edit {
             Edit::Set(key) => (key, args),
             _ => merged.unwrap_or((&self.no_keys, &[])),
@@ -136,7 +160,9 @@ impl Operator for Reshape {
             _ => Some(None),
         };
         let (Column::Records(records), Some(merged)) = (input, merged) else {
-            return each_row(scope, stamps, input, args, |row| self.edit_value(row.data(), row.args().next().unwrap_or(&Value::Null)));
+            return each_row(scope, stamps, input, args, |row| {
+                self.edit_value(row.data(), row.args().next().unwrap_or(&Value::Null))
+            });
         };
         let (keys, columns) = self.edit((&records.keys, &records.columns), args, merged);
         Partial::whole(Column::records(keys, columns.iter().map(|column| column.nested(len)).collect()), len)

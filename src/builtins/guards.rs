@@ -28,8 +28,9 @@ impl Order {
 
 #[cold]
 fn step_back(from: Time, to: Time) -> Error {
-    Error::data(format_args!("time steps back from {} to {}", from.describe(), to.describe()))
-        .with_hint("put `sort` before it, or on a live stream `reorder` with the greatest lateness, such as `reorder(1m)`")
+    Error::data(format_args!("time steps back from {} to {}", from.describe(), to.describe())).with_hint(
+        "put `sort` before it, or on a live stream `reorder` with the greatest lateness, such as `reorder(1m)`",
+    )
 }
 
 /// Refuses one key more than the limit allows.

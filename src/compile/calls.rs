@@ -67,7 +67,13 @@ impl<'a> Compiler<'a> {
         Ok(Compiled::Chain(Chain::new(links)))
     }
 
-    fn arguments<'s>(&mut self, transform: &Transform, args: &[Expr], span: &'s Span, place: &Place) -> Result<Arguments<'s>>
+    fn arguments<'s>(
+        &mut self,
+        transform: &Transform,
+        args: &[Expr],
+        span: &'s Span,
+        place: &Place,
+    ) -> Result<Arguments<'s>>
     where
         'a: 's,
     {
@@ -83,12 +89,21 @@ impl<'a> Compiler<'a> {
         for argument in transform.arguments.iter().skip(args.len()) {
             let Some(default) = &argument.default else { break };
             let default = syntax::parse(&Source::new(&*argument.name, &**default), &self.options.limits)?.body;
-            let default = default.ok_or_else(|| Error::script(format_args!("`{}` has an empty default", argument.name)))?;
+            let default =
+                default.ok_or_else(|| Error::script(format_args!("`{}` has an empty default", argument.name)))?;
             let frame = Frame { transform, layer: Layer::BuiltIn, args: &[], span, caller: None };
             given.push((self.argument(argument, &default, &Place { frame: Some(&frame), ..*place })?, span.clone()));
         }
         let (facts, usage) = declared(transform, span);
-        Ok(Arguments { given, options: self.options, span, serial: self.stages as u64, facts, usage, in_pipe: place.in_pipe })
+        Ok(Arguments {
+            given,
+            options: self.options,
+            span,
+            serial: self.stages as u64,
+            facts,
+            usage,
+            in_pipe: place.in_pipe,
+        })
     }
 
     fn argument(&mut self, argument: &Argument, arg: &Expr, place: &Place) -> Result<Given> {
@@ -128,7 +143,12 @@ fn parameter<'p>(name: &Name, place: &Place<'p>) -> Option<(&'p Expr, Option<&'p
     match frame.args.get(position) {
         Some(arg) => Some((arg, frame.caller)),
         // A default sees only the parameters before it, so it cannot lead back to itself.
-        None if def.params[..=position].iter().any(|(_, default)| default.as_ref().is_some_and(|it| within(name, it))) => None,
+        None if def.params[..=position]
+            .iter()
+            .any(|(_, default)| default.as_ref().is_some_and(|it| within(name, it))) =>
+        {
+            None
+        }
         None => Some((def.params[position].1.as_ref()?, Some(frame))),
     }
 }

@@ -13,7 +13,9 @@ impl Registry {
     /// # Errors
     /// If one calls an unknown transform, passes the wrong number of arguments, or leads back to itself.
     pub fn check(&self) -> Result<()> {
-        check(self.transforms().filter(|transform| self.added(&transform.name).is_some()), self, &|name| self.added(name))
+        check(self.transforms().filter(|transform| self.added(&transform.name).is_some()), self, &|name| {
+            self.added(name)
+        })
     }
 }
 
@@ -58,7 +60,8 @@ impl<'a> Checker<'a, '_> {
             let params = def.params.iter().map(|(param, _)| param.text.as_str());
             let called = own.or_else(|| self.registry.built_in(&name.text));
             let called = called.ok_or_else(|| unknown(name, params, self.registry))?;
-            let checked = check_count(called, args.len()).and_then(|()| own.map_or(Ok(()), |own| deeper(|| self.transform(own))));
+            let checked =
+                check_count(called, args.len()).and_then(|()| own.map_or(Ok(()), |own| deeper(|| self.transform(own))));
             checked.map_err(|error| error.with_span(&expr.span))?;
         }
         deeper(|| expr.children().try_for_each(|child| self.expr(child, def, in_library)))

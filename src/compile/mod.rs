@@ -28,7 +28,8 @@ impl Script {
     pub fn compile_with(source: &Arc<Source>, registry: &Registry, options: &Options) -> Result<Self> {
         let program = syntax::parse(source, &options.limits)?;
         let Some(body) = &program.body else {
-            let end = Span { source: source.clone(), range: source.text.trim_end().len()..source.text.trim_end().len() };
+            let end =
+                Span { source: source.clone(), range: source.text.trim_end().len()..source.text.trim_end().len() };
             let error = Error::script("the script has nothing to run").with_span(&end);
             return Err(error.with_hint("end it with a pipe; `$` gives the input as it is"));
         };
@@ -151,7 +152,8 @@ impl Compiler<'_> {
         self.stages += 1;
         let limit = self.options.limits.stages;
         if self.stages > limit {
-            let message = format!("with its definitions expanded, the script is past the limit of {} stages", grouped(limit));
+            let message =
+                format!("with its definitions expanded, the script is past the limit of {} stages", grouped(limit));
             return Err(Error::script(message).with_span(span));
         }
         Ok(())
@@ -168,7 +170,9 @@ impl Compiler<'_> {
             && let Some(link) = chain.links.iter().find(|link| !link.facts.one_to_one)
         {
             let error = Error::script("a value is needed for each datapoint here, but this is not one-to-one");
-            return Err(error.with_span(&link.span).with_hint("make it a stage of its own, or use `ifelse` for a condition"));
+            return Err(error
+                .with_span(&link.span)
+                .with_hint("make it a stage of its own, or use `ifelse` for a condition"));
         }
         Ok(compiled)
     }
@@ -178,7 +182,9 @@ impl Compiler<'_> {
         match self.compile(expr, place)? {
             Compiled::Constant(constant) => Ok(constant),
             Compiled::Chain(mut chain) if is_constant(&chain) => self.evaluate(&mut chain).map(Constant::Value),
-            Compiled::Chain(_) => Err(Error::script("a constant is needed here, but this depends on the data").with_span(span)),
+            Compiled::Chain(_) => {
+                Err(Error::script("a constant is needed here, but this depends on the data").with_span(span))
+            }
         }
     }
 
@@ -216,4 +222,3 @@ fn is_constant(chain: &Chain) -> bool {
     let facts = chain.facts();
     chain.is_direct() && facts.stateless && facts.reads_time.is_none() && !facts.scoped && chain.usage().is_nothing()
 }
-

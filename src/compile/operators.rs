@@ -62,7 +62,11 @@ impl Compiler<'_> {
         }
         let args = args.into_iter().map(|arg| arg.into_chain(span)).collect::<Result<_>>()?;
         let mut chain = Link::new(body, args, facts, Usage::nothing(), span.clone()).into();
-        Ok(if constant { Compiled::Constant(Constant::Value(self.evaluate(&mut chain)?)) } else { Compiled::Chain(chain) })
+        Ok(if constant {
+            Compiled::Constant(Constant::Value(self.evaluate(&mut chain)?))
+        } else {
+            Compiled::Chain(chain)
+        })
     }
 }
 
@@ -82,7 +86,9 @@ fn duration(operator: Operator, left: &Constant, right: &Constant) -> Option<Res
         (Operator::Add, Of(a), b) | (Operator::Add, b, Of(a)) => a.plus(spelled(b)?),
         (Operator::Subtract, Of(a), b) => spelled(b)?.scaled(Number::Int(-1)).and_then(|b| a.plus(b)),
         (Operator::Multiply, Of(a), b) | (Operator::Multiply, b, Of(a)) => a.scaled(b.number()?),
-        (Operator::Divide, Of(a), b) => a.scaled(Number::Float(1.0 / b.number().map(Number::to_f64).filter(|b| *b != 0.0)?)),
+        (Operator::Divide, Of(a), b) => {
+            a.scaled(Number::Float(1.0 / b.number().map(Number::to_f64).filter(|b| *b != 0.0)?))
+        }
         _ => return None,
     })
 }
@@ -148,7 +154,13 @@ impl engine::Operator for Lazy {
         for (answer, &row) in open.iter().enumerate().take(right.len) {
             match answers[answer].to_bool() {
                 Ok(truth) => values[row as usize] = Value::Bool(truth),
-                Err(error) => return Partial { data: values.into(), len: row as usize, failure: Some(stamps[row as usize].fail(error)) },
+                Err(error) => {
+                    return Partial {
+                        data: values.into(),
+                        len: row as usize,
+                        failure: Some(stamps[row as usize].fail(error)),
+                    };
+                }
             }
         }
         let len = open.get(right.len).map_or(len, |&row| row as usize);

@@ -32,7 +32,8 @@ impl Compiler<'_> {
 /// The object, if it is made of constants among which are durations. As data they would become seconds, and
 /// `window(@config.size, …)` would count datapoints.
 fn with_durations(keys: &Keys, values: &[Compiled]) -> Option<Constant> {
-    let constants = values.iter().map(|value| if let Compiled::Constant(constant) = value { Some(constant) } else { None });
+    let constants =
+        values.iter().map(|value| if let Compiled::Constant(constant) = value { Some(constant) } else { None });
     let constants = constants.collect::<Option<Vec<_>>>()?;
     let object = || Constant::Object(keys.iter().cloned().zip(constants.iter().copied().cloned()).collect());
     constants.iter().any(|constant| !matches!(constant, Constant::Value(_))).then(object)

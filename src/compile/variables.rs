@@ -12,7 +12,9 @@ impl Compiler<'_> {
         for declared in lets {
             let Let { name, span, .. } = declared;
             if !std::ptr::eq(self.lets[name.text.as_str()], declared) {
-                return Err(Error::script(format_args!("the variable `{}` is declared twice", name.text)).with_span(span));
+                return Err(
+                    Error::script(format_args!("the variable `{}` is declared twice", name.text)).with_span(span)
+                );
             }
             self.variable(std::slice::from_ref(&name.text)).map_err(|error| error.with_span(span))?;
         }
@@ -38,7 +40,9 @@ impl Compiler<'_> {
 
     fn whole_variable(&mut self, name: &Text) -> Result<Constant> {
         if let Some(known) = self.variables.get(name) {
-            return known.clone().ok_or_else(|| Error::script(format_args!("the default of `{name}` depends on itself")));
+            return known
+                .clone()
+                .ok_or_else(|| Error::script(format_args!("the default of `{name}` depends on itself")));
         }
         self.variables.insert(name.clone(), None);
         let declared = self.lets.get(name.as_str()).copied();

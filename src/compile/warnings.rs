@@ -26,17 +26,28 @@ impl Compiler<'_> {
 
     fn position_as_value(&mut self, member: &Expr, place: &Place) {
         let ExprKind::Pipe(stages) = &member.kind else { return };
-        for (name, instead) in [("first", "for the first value, use `initial`"), ("last", "the last value is `$`: leave `last` out")] {
+        for (name, instead) in
+            [("first", "for the first value, use `initial`"), ("last", "the last value is `$`: leave `last` out")]
+        {
             if let Some(stage) = stages.last().filter(|stage| self.built_in_call(stage, &[name], place).is_some()) {
-                self.warn(&stage.span, format!("`{name}` tells whether a datapoint is the {name}: it gives true or false"), instead);
+                self.warn(
+                    &stage.span,
+                    format!("`{name}` tells whether a datapoint is the {name}: it gives true or false"),
+                    instead,
+                );
             }
         }
     }
 
     fn hours_since_1970(&mut self, hour: &Expr, other: &Expr, place: &Place) {
-        let small = matches!(&other.kind, ExprKind::Literal(value) if value.as_number().is_some_and(|n| n.to_f64() <= 24.0));
+        let small =
+            matches!(&other.kind, ExprKind::Literal(value) if value.as_number().is_some_and(|n| n.to_f64() <= 24.0));
         if small && self.built_in_call(hour, &["hour"], place).is_some() {
-            self.warn(&hour.span, "`hour` counts the hours since 1970".into(), "for the hour of the day, use `dayhour`");
+            self.warn(
+                &hour.span,
+                "`hour` counts the hours since 1970".into(),
+                "for the hour of the day, use `dayhour`",
+            );
         }
     }
 
@@ -50,11 +61,18 @@ impl Compiler<'_> {
     fn steps_across_edges(&mut self, expr: &Expr, place: &Place) {
         let instead = [
             ("increase", "use `delta | window(…, sum)`"),
-            ("integral", "take the steps first: `integral | diff | window(…, sum)`, as `delta | window(…, sum)` does for counters"),
+            (
+                "integral",
+                "take the steps first: `integral | diff | window(…, sum)`, as `delta | window(…, sum)` does for counters",
+            ),
         ];
         for (name, instead) in instead {
             if self.built_in_call(expr, &[name], place).is_some() {
-                self.warn(&expr.span, format!("`{name}` inside `window` leaves out the step across each edge"), instead);
+                self.warn(
+                    &expr.span,
+                    format!("`{name}` inside `window` leaves out the step across each edge"),
+                    instead,
+                );
             }
         }
         crate::engine::deeper(|| expr.children().for_each(|child| self.steps_across_edges(child, place)));

@@ -72,7 +72,9 @@ impl Script {
                     Ok(())
                 };
                 run.ended = batch.is_empty();
-                if let Err(error) = if run.ended { run.script.finish(&mut keep) } else { run.script.push(batch, &mut keep) } {
+                if let Err(error) =
+                    if run.ended { run.script.finish(&mut keep) } else { run.script.push(batch, &mut keep) }
+                {
                     outputs.push_back(Err(error));
                     run.ended = true;
                 }
@@ -170,13 +172,23 @@ impl Script {
     /// # Errors
     /// Where [`copy`](Self::copy) fails.
     pub fn split_filters(&self) -> Result<(Self, Self)> {
-        self.split(|link| link.facts.stateless && link.facts.in_step && link.facts.gives.is_none() && !link.facts.moves_time)
+        self.split(|link| {
+            link.facts.stateless && link.facts.in_step && link.facts.gives.is_none() && !link.facts.moves_time
+        })
     }
 
     fn split(&self, leads: impl Fn(&Link) -> bool) -> Result<(Self, Self)> {
         let at = self.chain.links.iter().take_while(|link| leads(link)).count();
         let mut rest = self.copy()?;
-        Ok((Self { chain: rest.chain.split_front(at), fresh: rest.fresh.split_front(at), notes: self.notes.clone(), ..*self }, rest))
+        Ok((
+            Self {
+                chain: rest.chain.split_front(at),
+                fresh: rest.fresh.split_front(at),
+                notes: self.notes.clone(),
+                ..*self
+            },
+            rest,
+        ))
     }
 
     /// Whether it has no stages, and so gives its input as it is.

@@ -6,7 +6,10 @@ use pipescript::data::Object;
 use super::*;
 
 /// Checks `transform(…, PIPE)` against `expected`, which gets a way to run the pipe alone.
-fn holds(transform: &str, expected: impl Fn(&[Datapoint], &mut dyn FnMut(&[Datapoint]) -> Vec<Datapoint>) -> Vec<Datapoint>) {
+fn holds(
+    transform: &str,
+    expected: impl Fn(&[Datapoint], &mut dyn FnMut(&[Datapoint]) -> Vec<Datapoint>) -> Vec<Datapoint>,
+) {
     for seed in 0..250 {
         let random = &mut Rng::with_seed(seed);
         let (pipe, input) = (scripts::pipe(random, seed as u32 % 3), series(random, 30));

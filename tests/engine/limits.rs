@@ -23,7 +23,8 @@ fn definitions_that_double_are_refused() {
 #[test]
 fn values_that_double_are_refused() {
     let limits = Limits { value_bytes: 1 << 20, ..Limits::default() };
-    let doubling = ["$ + $", "[$, $]", "{a: $, b: $}", "tojson | [$, $]", "[$, $] | each | $ + $", "rolling(2, collect)"];
+    let doubling =
+        ["$ + $", "[$, $]", "{a: $, b: $}", "tojson | [$, $]", "[$, $] | each | $ + $", "rolling(2, collect)"];
     let scans = ["scan(\"x\", acc + acc)", "scan(0, [acc, acc])", "scan(0, {a: acc, b: acc})"].map(String::from);
     for text in doubling.map(|stage| vec![stage; 60].join(" | ")).into_iter().chain(scans) {
         let input: Vec<_> = (0..100).map(|second| Datapoint::at(second, "text")).collect();
@@ -50,5 +51,8 @@ fn long_scripts_need_no_deep_stack() {
     let input = [Datapoint::at(1, 1)];
     assert_eq!(run(&mut compile(&vec!["if true"; 20_000].join("|")), &input), input);
     assert_eq!(run(&mut compile(&vec!["$"; 20_000].join("+")), &input), [Datapoint::at(1, 20_000)]);
-    assert_eq!(run(&mut compile(&format!("{} | if last", vec!["sum"; 5000].join("+"))), &input), [Datapoint::at(1, 5000)]);
+    assert_eq!(
+        run(&mut compile(&format!("{} | if last", vec!["sum"; 5000].join("+"))), &input),
+        [Datapoint::at(1, 5000)]
+    );
 }

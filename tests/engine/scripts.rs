@@ -4,8 +4,27 @@ use fastrand::Rng;
 
 const STATELESS: [&str; 6] = ["$", "$ * 2", "abs", "default(1)", "t % 5", "ifelse($ > 2, $, 0)"];
 const RUNNING: [&str; 22] = [
-    "sum", "count", "mean", "max", "min", "variance", "stddev", "median", "quantile(0.8)", "diff", "dt", "i", "prev",
-    "delta", "distinct", "fill", "initial", "ewma(0.5)", "remember($ > 3)", "scan(0, acc + default(0))", "min(-$):t",
+    "sum",
+    "count",
+    "mean",
+    "max",
+    "min",
+    "variance",
+    "stddev",
+    "median",
+    "quantile(0.8)",
+    "diff",
+    "dt",
+    "i",
+    "prev",
+    "delta",
+    "distinct",
+    "fill",
+    "initial",
+    "ewma(0.5)",
+    "remember($ > 3)",
+    "scan(0, acc + default(0))",
+    "min(-$):t",
     "anytrue:number",
 ];
 const AHEAD: [&str; 3] = ["next", "next(2)", "last:number"];

@@ -13,11 +13,14 @@ pub(super) fn every_output(args: &mut Arguments, router: impl Router) -> Result<
     let facts = pipe.facts();
     args.gives_outputs_of(&pipe);
     args.facts.add_argument(&facts);
-    (args.facts.one_to_one, args.facts.in_step) = (facts.one_to_one, facts.one_to_one || facts.in_step && facts.stateless);
+    (args.facts.one_to_one, args.facts.in_step) =
+        (facts.one_to_one, facts.one_to_one || facts.in_step && facts.stateless);
     let every = Every { router, pipe };
     Ok(match every.pipe.is_direct() {
         true => Body::operator(every),
-        false if facts.one_to_one => Body::stage(InInputOrder { every, order: PerLane::default(), known: PerLane::default() }),
+        false if facts.one_to_one => {
+            Body::stage(InInputOrder { every, order: PerLane::default(), known: PerLane::default() })
+        }
         false => Body::stage(every),
     })
 }
@@ -56,7 +59,8 @@ impl<R: Router> Every<R> {
     /// Finishes the inner lanes one by one, so that all outputs of one come before those of the next.
     fn finish_each(&mut self, scope: Scope, ends: &[End], out: Sink) -> Flow {
         let nesting = self.router.nesting(scope.nesting);
-        let mut inner = ends.iter().flat_map(|end| self.router.open_in(end.lane).iter().map(|&lane| End { lane, ..*end }));
+        let mut inner =
+            ends.iter().flat_map(|end| self.router.open_in(end.lane).iter().map(|&lane| End { lane, ..*end }));
         inner.try_for_each(|end| self.pipe.finish(scope.within(&nesting), &[end], out))
     }
 }
@@ -94,7 +98,9 @@ impl<R: Router> Stage for Every<R> {
         Emitter::run(out, |emitter| {
             ends.iter().try_for_each(|end| {
                 self.finish_each(scope, &[*end], &mut |outputs| {
-                    outputs.into_rows().try_for_each(|(stamp, value)| emitter.push(Stamp { lane: end.lane, ..stamp }, value))
+                    outputs
+                        .into_rows()
+                        .try_for_each(|(stamp, value)| emitter.push(Stamp { lane: end.lane, ..stamp }, value))
                 })
             })
         })

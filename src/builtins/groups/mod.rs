@@ -157,7 +157,9 @@ fn window(args: &mut Arguments) -> Result<Body> {
 
 fn session(args: &mut Arguments) -> Result<Body> {
     let gap = args.length(0)? as u64;
-    let after_gaps = move |order: &mut Order, time: Time, _: &Value| Ok((time.0.abs_diff(order.advance(time)?.0) > gap).then_some(time));
+    let after_gaps = move |order: &mut Order, time: Time, _: &Value| {
+        Ok((time.0.abs_diff(order.advance(time)?.0) > gap).then_some(time))
+    };
     windows(args, InRuns::new(Order::default(), after_gaps), Labels::Start(None))
 }
 

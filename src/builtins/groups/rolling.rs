@@ -91,9 +91,11 @@ impl Operator for Rolling {
     fn copy(&self) -> Result<Box<dyn Operator>> {
         let method = match &self.method {
             Method::Slide(statistics) => Method::Slide(statistics.copy()?),
-            Method::FilterAndSlide(Filtered { filters, statistics, latest }) => {
-                Method::FilterAndSlide(Filtered { filters: filters.copy()?, statistics: statistics.copy()?, latest: latest.clone() })
-            }
+            Method::FilterAndSlide(Filtered { filters, statistics, latest }) => Method::FilterAndSlide(Filtered {
+                filters: filters.copy()?,
+                statistics: statistics.copy()?,
+                latest: latest.clone(),
+            }),
             Method::Rerun(Rerun { pipe, rows }) => Method::Rerun(Rerun { pipe: pipe.copy()?, rows: rows.clone() }),
         };
         Ok(Box::new(Self { positions: self.positions.clone(), method, ..*self }))
@@ -110,7 +112,8 @@ struct Filtered {
 
 impl Filtered {
     fn all(&mut self, scope: Scope, rows: &[Stamp], input: &Column) -> Partial {
-        let (passed, failure) = gather(|out| self.filters.push(scope, Batch { stamps: rows.to_vec(), data: input.clone() }, out));
+        let (passed, failure) =
+            gather(|out| self.filters.push(scope, Batch { stamps: rows.to_vec(), data: input.clone() }, out));
         let rows = &rows[..failure.as_ref().map_or(rows.len(), |failure| failure.cause as usize)];
         let mut passed = passed.into_rows().peekable();
         let (mut steps, mut ticks, mut last_steps) = (Vec::new(), Vec::new(), Vec::new());
@@ -152,10 +155,12 @@ impl Rerun {
             window.push_back((tick.at, *stamp, input.get(row)));
             let lane = outer.len() as Lane;
             outer.push(stamp.lane);
-            windows.extend(window.iter().map(|(_, stamp, value)| (Stamp { lane, cause: lane, ..*stamp }, value.clone())));
+            windows
+                .extend(window.iter().map(|(_, stamp, value)| (Stamp { lane, cause: lane, ..*stamp }, value.clone())));
             if windows.len() >= BATCH_ROWS || row + 1 == rows.len() {
                 let nesting = Nesting::Inside(&outer, scope.nesting);
-                let (outputs, failure) = self.pipe.run(scope.within(&nesting), windows.drain(..).collect(), outer.len());
+                let (outputs, failure) =
+                    self.pipe.run(scope.within(&nesting), windows.drain(..).collect(), outer.len());
                 values.extend(outputs.into_iter().map(Value::from));
                 if failure.is_some() {
                     return Partial::of(values, failure);

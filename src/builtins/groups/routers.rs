@@ -102,7 +102,10 @@ impl Router for ByKey {
 }
 
 /// From a lane's state, a row's time and its value argument: the start of the run that the row begins, if it does.
-pub(super) trait Divide<S>: FnMut(&mut S, Time, &Value) -> Result<Option<Time>> + Clone + Send + 'static {}
+pub(super) trait Divide<S>:
+    FnMut(&mut S, Time, &Value) -> Result<Option<Time>> + Clone + Send + 'static
+{
+}
 
 impl<S, F: FnMut(&mut S, Time, &Value) -> Result<Option<Time>> + Clone + Send + 'static> Divide<S> for F {}
 

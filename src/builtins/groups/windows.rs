@@ -23,7 +23,11 @@ pub(super) struct Empty {
 }
 
 /// The transform that runs its second argument on each run.
-pub(super) fn windows<S: Clone + Send + 'static>(args: &mut Arguments, router: InRuns<S, impl Divide<S>>, labels: Labels) -> Result<Body> {
+pub(super) fn windows<S: Clone + Send + 'static>(
+    args: &mut Arguments,
+    router: InRuns<S, impl Divide<S>>,
+    labels: Labels,
+) -> Result<Body> {
     let pipe = args.pipe(1)?;
     args.gives_outputs_of(&pipe);
     args.facts.moves_time = true;
@@ -58,7 +62,9 @@ impl<S: Clone + Send + 'static, F: Divide<S>> Windows<S, F> {
                     let (mut start, next) = starts(end);
                     let output = outputs.next_if(|(stamp, _)| stamp.cause == position).map(|(_, output)| output);
                     emitter.push(outer(end).stamp(start, Origin::NONE), output.unwrap_or_else(|| value.clone()))?;
-                    while let Some(gap) = cuts.as_mut().map(|cuts| cuts.window(start).end).filter(|&gap| Some(gap) < next) {
+                    while let Some(gap) =
+                        cuts.as_mut().map(|cuts| cuts.window(start).end).filter(|&gap| Some(gap) < next)
+                    {
                         emitter.push(outer(end).stamp(gap, Origin::NONE), value.clone())?;
                         start = gap;
                     }

@@ -50,9 +50,11 @@ fn explode(keys: &[Text], stamp: Stamp, record: &Value, emitter: &mut Emitter) -
         return Err(stamp.fail(Error::data(format_args!("the arrays differ in length: {first}, and {other}"))).into());
     }
     let Value::Object(record) = record else { return Ok(()) };
-    let arrays: Vec<_> = record.keys().iter().map(|key| keys.iter().position(|it| it == key).map(|at| arrays[at])).collect();
+    let arrays: Vec<_> =
+        record.keys().iter().map(|key| keys.iter().position(|it| it == key).map(|at| arrays[at])).collect();
     (0..arrays.iter().flatten().next().map_or(0, |array| array.len())).try_for_each(|index| {
-        let values = arrays.iter().zip(record.values()).map(|(array, value)| array.map_or(value, |array| &array[index]));
+        let values =
+            arrays.iter().zip(record.values()).map(|(array, value)| array.map_or(value, |array| &array[index]));
         emitter.push(stamp, Object::new(record.keys().clone(), values.cloned().collect()).into())
     })
 }

@@ -32,7 +32,12 @@ impl Method {
             (Self::Closest, ..) => before.into_iter().chain(after).min_by_key(|datapoint| distance(datapoint)),
             (Self::Linear, Some(before), Some(after)) if before.t != time => {
                 let share = distance(before) as f64 / after.t.0.abs_diff(before.t.0) as f64;
-                return Ok(before.d.to_f64()?.zip(after.d.to_f64()?).map(|(from, to)| from + (to - from) * share).into());
+                return Ok(before
+                    .d
+                    .to_f64()?
+                    .zip(after.d.to_f64()?)
+                    .map(|(from, to)| from + (to - from) * share)
+                    .into());
             }
             (Self::Linear, ..) => before.filter(|before| before.t == time),
         };

@@ -87,7 +87,9 @@ impl TransformInstance for Resample {
         let Some(t) = self.edge.filter(|&edge| edge <= self.order.latest()) else { return Ok(None) };
         self.edge = Some(self.cuts.window(t).end).filter(|&next| next > t);
         let (before, after) = (self.before.as_ref(), self.after.as_ref());
-        let in_gap = before.zip(after).is_some_and(|(before, after)| before.t != t && after.t.0.abs_diff(before.t.0) > self.maxgap);
+        let in_gap = before
+            .zip(after)
+            .is_some_and(|(before, after)| before.t != t && after.t.0.abs_diff(before.t.0) > self.maxgap);
         Ok(Some(Datapoint { t, d: if in_gap { Value::Null } else { self.method.value(t, before, after)? } }))
     }
 

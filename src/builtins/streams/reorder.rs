@@ -21,7 +21,11 @@ pub(super) fn reorder() -> Transform {
     .argument(Argument::constant("lateness"))
     .memory("the datapoints within lateness of the latest")
     .keywords(&["watermark", "out of order", "late", "sort"])
-    .example("reorder(5s)", r#"[{"t": 3, "d": "b"}, {"t": 1, "d": "a"}, {"t": 9, "d": "c"}]"#, r#"["a", "b", "c"]"#)
+    .example(
+        "reorder(5s)",
+        r#"[{"t": 3, "d": "b"}, {"t": 1, "d": "a"}, {"t": 9, "d": "c"}]"#,
+        r#"["a", "b", "c"]"#,
+    )
 }
 
 #[derive(Clone)]

@@ -34,7 +34,12 @@ pub(super) fn all() -> Vec<Transform> {
     ]
 }
 
-fn filter(name: &'static str, description: &'static str, argument: &'static str, body: fn(&mut Arguments) -> Result<Body>) -> Transform {
+fn filter(
+    name: &'static str,
+    description: &'static str,
+    argument: &'static str,
+    body: fn(&mut Arguments) -> Result<Body>,
+) -> Transform {
     let generator = move |args: &mut Arguments| {
         args.facts.in_step = true;
         body(args)

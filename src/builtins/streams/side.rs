@@ -11,7 +11,8 @@ use crate::engine::*;
 use crate::{Error, Limits, Result};
 
 pub(super) fn all() -> Vec<Transform> {
-    let (ticks, side) = (r#"[{"t": 1, "d": 0}, {"t": 4, "d": 0}]"#, r#"[{"t": 2, "d": 10}, {"t": 3, "d": 20}, {"t": 5, "d": 40}]"#);
+    let (ticks, side) =
+        (r#"[{"t": 1, "d": 0}, {"t": 4, "d": 0}]"#, r#"[{"t": 2, "d": 10}, {"t": 3, "d": 20}, {"t": 5, "d": 40}]"#);
     vec![
         Transform::pulling(
             "align",
@@ -57,14 +58,17 @@ fn align(args: &mut Arguments) -> Result<Align> {
     }
     let pipe = args.pipe(1)?;
     let how = match pipe.constant() {
-        Some(name @ Value::Text(_)) => How::Method(Method::named(name).map_err(|error| error.with_span(args.span_of(1)))?),
+        Some(name @ Value::Text(_)) => {
+            How::Method(Method::named(name).map_err(|error| error.with_span(args.span_of(1)))?)
+        }
         _ => How::Pipe(args.finals(1, pipe)?),
     };
     Ok(Align { side, how, before: None })
 }
 
 fn asof(args: &mut Arguments) -> Result<AsOf> {
-    let on = args.chain(1).filter(|on| on.is_direct()).ok_or_else(|| args.error(1, "a key cannot look ahead"))?.copy()?;
+    let on =
+        args.chain(1).filter(|on| on.is_direct()).ok_or_else(|| args.error(1, "a key cannot look ahead"))?.copy()?;
     let side = Side::new(args, Some(on))?;
     if side.stream.timed {
         args.reads_time();
@@ -110,7 +114,14 @@ impl Side {
             return Err(Error::script("a script that has begun to read a side stream cannot be copied"));
         }
         let on = self.on.as_ref().map(Chain::copy).transpose()?;
-        Ok(Self { name: self.name.clone(), stream: self.stream.clone(), on, batches: None, ahead: VecDeque::new(), ..*self })
+        Ok(Self {
+            name: self.name.clone(),
+            stream: self.stream.clone(),
+            on,
+            batches: None,
+            ahead: VecDeque::new(),
+            ..*self
+        })
     }
 
     fn peek(&mut self) -> Result<Option<&Datapoint>> {

@@ -214,14 +214,16 @@ impl Stage for Sort {
             let key = keys.as_ref().map_or(Ok(Key::Number(Number::Int(stamp.time.0))), |keys| Key::new(&keys[row]));
             self.lanes.resize_with(self.lanes.len().max(stamp.lane as usize + 1), Rows::default);
             let rows = &mut self.lanes[stamp.lane as usize];
-            let added = key.and_then(|key| rows.add(key, stamp.time, &batch.data, row, &mut self.codec).map_err(spill_error));
+            let added =
+                key.and_then(|key| rows.add(key, stamp.time, &batch.data, row, &mut self.codec).map_err(spill_error));
             added.map_err(|error| stamp.fail(error))?;
         }
         Ok(())
     }
 
     fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {
-        let mut decoder = Decoder { codec: &self.codec, stamps: Vec::new(), shape: None, columns: Vec::new(), bytes: 0 };
+        let mut decoder =
+            Decoder { codec: &self.codec, stamps: Vec::new(), shape: None, columns: Vec::new(), bytes: 0 };
         for &end in ends {
             let rows = self.lanes.get_mut(end.lane as usize).map(std::mem::take).unwrap_or_default();
             let fail = |error| Failure { cause: end.cause, error: spill_error(error) }.into();
@@ -253,8 +255,13 @@ mod tests {
     fn a_spilled_sort_is_stable_and_keeps_every_value() {
         let mut random = fastrand::Rng::with_seed(7);
         let record = |i| {
-            let key = [random.i32(0..20).to_string(), format!("\"k{}\"", random.u8(0..5)), "null".into()][i % 3].clone();
-            let json = format!(r#"{{"k":{key},"f{}":[{i},1.5,true,123456789012345678901234567890,"{}"]}}"#, i % 40, "é".repeat(i));
+            let key =
+                [random.i32(0..20).to_string(), format!("\"k{}\"", random.u8(0..5)), "null".into()][i % 3].clone();
+            let json = format!(
+                r#"{{"k":{key},"f{}":[{i},1.5,true,123456789012345678901234567890,"{}"]}}"#,
+                i % 40,
+                "é".repeat(i)
+            );
             Datapoint::at(i as i64, Value::from_json(&json, &Limits::default()).unwrap())
         };
         let input: Vec<_> = (0..300).map(record).collect();

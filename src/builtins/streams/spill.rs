@@ -106,7 +106,9 @@ impl Codec {
                 Value::Spelled(Arc::new(Spelled { value: self.read(bytes), text, long }))
             }
             _ => {
-                let keys = shape.cloned().unwrap_or_else(|| Keys::new((0..read_len(bytes)).map(|_| read_text(bytes)).collect()));
+                let keys = shape
+                    .cloned()
+                    .unwrap_or_else(|| Keys::new((0..read_len(bytes)).map(|_| read_text(bytes)).collect()));
                 let values = keys.iter().map(|_| self.read(bytes)).collect();
                 Object::new(keys, values).into()
             }

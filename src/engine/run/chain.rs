@@ -112,9 +112,8 @@ impl Chain {
         if !self.stops {
             return finish(&mut self.links, scope, ends, out);
         }
-        ends.iter().try_for_each(|&end| {
-            self.unless_satisfied(end.lane, out, |links, out| finish(links, scope, &[end], out))
-        })
+        ends.iter()
+            .try_for_each(|&end| self.unless_satisfied(end.lane, out, |links, out| finish(links, scope, &[end], out)))
     }
 
     fn unless_satisfied(&mut self, lane: Lane, out: Sink, run: impl FnOnce(&mut [Link], Sink) -> Flow) -> Flow {

@@ -33,7 +33,8 @@ impl Link {
             self.body = Body::Stage(summary);
             self.facts.bulky = self.args.iter().any(|arg| arg.facts().bulky);
         } else if self.pure && !self.facts.strict {
-            let input = if self.reads_input { Chain::default() } else { Link::constant(Value::Null, self.span.clone()).into() };
+            let input =
+                if self.reads_input { Chain::default() } else { Link::constant(Value::Null, self.span.clone()).into() };
             let parts = [input].into_iter().chain(self.args.drain(..)).map(|part| part.last_only(&self.span));
             let parts = parts.collect::<Result<Vec<_>>>()?;
             self.facts.bulky = parts.iter().any(|part| part.facts().bulky);

@@ -59,7 +59,8 @@ impl Zip {
     pub fn push(&mut self, scope: Scope, args: &mut [Chain], batch: Batch, keep_data: bool) -> Prepared {
         let mut answers = Collected::default();
         for arg in args {
-            answers.add(|out| arg.push(scope, Batch { stamps: numbered(&batch.stamps), data: batch.data.clone() }, out));
+            answers
+                .add(|out| arg.push(scope, Batch { stamps: numbered(&batch.stamps), data: batch.data.clone() }, out));
         }
         for (row, &stamp) in batch.stamps.iter().enumerate() {
             let data = if keep_data { batch.data.get(row) } else { Value::Null };
