@@ -26,3 +26,9 @@ pub use engine::{
 pub use error::{Error, ErrorKind, Result, Source, Span};
 pub use limits::Limits;
 pub use testing::*;
+
+/// The manual's Rust examples.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/custom-transforms.md")]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;

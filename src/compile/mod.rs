@@ -13,7 +13,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::data::{Stamp, Text, Value};
-use crate::engine::{Binding, Chain, Constant, Link, Notes, Scope, Transform, deeper};
+use crate::engine::{Binding, Chain, Constant, Facts, Link, Notes, Scope, Transform, Usage, deeper};
 use crate::limits::grouped;
 use crate::syntax::{self, Expr, ExprKind, Let};
 use crate::{Error, ErrorKind, Options, Registry, Result, Script, Source, Span};
@@ -136,7 +136,7 @@ impl Compiler<'_> {
             ExprKind::Literal(value) => Ok(Compiled::Constant(Constant::Value(value.clone()))),
             ExprKind::Duration(duration) => Ok(Compiled::Constant(Constant::Duration(*duration))),
             ExprKind::Variable(path) => self.variable(path).map(Compiled::Constant),
-            ExprKind::Call(..) if self.is_if_last(expr, place) => Chain::default().last_only(span).map(Compiled::Chain),
+            ExprKind::Call(..) if self.is_if_last(expr, place) => if_last(Chain::default(), span).map(Compiled::Chain),
             ExprKind::Call(name, args) => self.call(name, args, span, place),
             ExprKind::Pipe(stages) => self.pipe(stages, place).map(Compiled::Chain),
             ExprKind::Array(items) => self.array(items, span, place),
@@ -201,13 +201,14 @@ impl Compiler<'_> {
                 // Only what follows the last stage that regroups is rewritten, so a long pipe is not walked again.
                 let start = links.iter().rposition(|link: &Link| !link.facts.one_to_one).map_or(0, |at| at + 1);
                 let tail = Chain::new(links.split_off(start));
-                links.extend(tail.last_only(place.shown(&stage.span))?.into_links());
+                links.extend(if_last(tail, place.shown(&stage.span))?.into_links());
                 continue;
             }
             for link in self.chain(stage, place)?.into_links() {
                 if let Some(gives) = gives.filter(|gives| !link.facts.accepts.meets(*gives)) {
-                    let (stage, accepts) = (link.span.text(), link.facts.accepts);
-                    let message = format!("`{stage}` takes {accepts}, but the stage before it always gives {gives}");
+                    let stage = link.span.text();
+                    let message =
+                        format!("the stage before `{stage}` always gives the type {gives}, which it cannot take");
                     return Err(Error::script(message).with_span(&link.span));
                 }
                 gives = link.facts.gives.or(gives);
@@ -216,6 +217,17 @@ impl Compiler<'_> {
         }
         Ok(Chain::new(links))
     }
+}
+
+/// `chain | if last`.
+fn if_last(chain: Chain, span: &Span) -> Result<Chain> {
+    let mut links = chain.last_only(span)?.into_links();
+    // Where a statistic does the waiting, the stage is still there for `check` to list.
+    if links.last().is_some_and(|link| link.span != *span) {
+        links.push(Link::new(identity(), Vec::new(), Facts::PLAIN, Usage::passes(), span.clone()));
+    }
+    links.last_mut().into_iter().for_each(|link| link.facts.peek = true);
+    Ok(Chain::new(links))
 }
 
 fn is_constant(chain: &Chain) -> bool {

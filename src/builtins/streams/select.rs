@@ -7,8 +7,9 @@ use crate::engine::*;
 pub(super) fn all() -> Vec<Transform> {
     vec![
         filter("take", "The first n datapoints. No more input is read after them.", "n", |args| {
-            args.facts.stops = true;
-            Ok(Body::stage(Take(PerLane::new(args.integer(0, 0..=i64::MAX)? as usize))))
+            let rows = args.integer(0, 0..=i64::MAX)? as usize;
+            args.facts.takes = Some(rows);
+            Ok(Body::stage(Take(PerLane::new(rows))))
         })
         .keywords(&["head", "limit", "first"])
         .example("take 2", "[5, 6, 7]", "[5, 6]"),
@@ -78,7 +79,7 @@ struct Take(PerLane<usize>);
 impl Stage for Take {
     fn push(&mut self, _: Scope, mut batch: Batch, _: &[Column], out: Sink) -> Flow {
         let left = self.0.get(batch.stamps[0].lane);
-        let last = batch.stamps[(*left).clamp(1, batch.len()) - 1];
+        let last = batch.stamps[batch.len().min(*left) - 1];
         batch.stamps.truncate(*left);
         *left -= batch.len();
         out(batch)?;

@@ -14,8 +14,8 @@ pub(crate) struct Facts {
     pub in_step: bool,
     /// Its outputs stand for other rows than the last one it read.
     pub regroups: bool,
-    /// It is a `take`.
-    pub stops: bool,
+    /// It is a `take` of this many rows.
+    pub takes: Option<usize>,
     /// It must see every row, even where only the last output is used: it is there to fail, or it is foreign code.
     pub strict: bool,
     /// It is foreign code, which is given the time whether it declares a need for it or not.
@@ -53,7 +53,7 @@ impl Facts {
         peek: false,
         in_step: true,
         regroups: false,
-        stops: false,
+        takes: None,
         strict: false,
         foreign: false,
         random: false,
@@ -85,7 +85,6 @@ impl Facts {
             one_to_one: self.one_to_one && next.one_to_one,
             in_step: self.in_step && next.in_step,
             regroups: self.regroups || next.regroups,
-            stops: self.stops || next.stops,
             per_key: next.per_key,
             reads_time: if self.sets_time { read_time } else { self.reads_time },
             sets_time: self.sets_time || next.sets_time,

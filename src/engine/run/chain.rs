@@ -17,7 +17,8 @@ pub(crate) struct Chain {
 
 impl Chain {
     pub fn new(links: Vec<Link>) -> Self {
-        Self { stops: links.iter().any(|link| link.facts.stops), links, satisfied: PerLane::default() }
+        let least = links.iter().filter_map(|link| link.facts.takes).min();
+        Self { stops: least.is_some(), links, satisfied: PerLane::new(least == Some(0)) }
     }
 
     pub fn into_links(mut self) -> Vec<Link> {
@@ -51,7 +52,7 @@ impl Chain {
     }
 
     pub fn is_satisfied(&self, lane: Lane) -> bool {
-        self.satisfied.peek(lane) == Some(&true)
+        *self.satisfied.peek(lane).unwrap_or(self.satisfied.fresh())
     }
 
     /// Takes off its first `len` links, which must be stateless.

@@ -15,9 +15,9 @@ impl Chain {
             Some(link) => deeper(|| link.summarise())?,
             None => false,
         };
-        if links.iter().any(|link| link.facts.stops) {
+        if links.iter().any(|link| link.facts.takes.is_some()) {
             let chain = Self::new(links);
-            let (facts, usage) = (Facts { stops: false, ..chain.facts() }, chain.usage());
+            let (facts, usage) = (chain.facts(), chain.usage());
             links = vec![Link::new(Body::stage(chain), Vec::new(), facts, usage, span.clone()), keep_last(span)];
         } else if !summarised {
             links.push(keep_last(span));

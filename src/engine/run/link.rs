@@ -95,7 +95,7 @@ impl Link {
     }
 
     pub(super) fn reset(&mut self, lanes: &[Lane]) {
-        if self.facts.stateless {
+        if self.facts.stateless && self.is_direct() {
             return;
         }
         self.args.iter_mut().for_each(|arg| arg.reset(lanes));
