@@ -66,7 +66,7 @@ pub fn datapoints(array: &Value) -> Option<Vec<Datapoint>> {
     Some(parts.map(|pair| Datapoint { t: Time::from_number(&pair[0], 9).unwrap(), d: pair[1].clone() }).collect())
 }
 
-fn show(datapoints: &[Datapoint]) -> String {
+pub fn show(datapoints: &[Datapoint]) -> String {
     let pairs: Vec<_> = datapoints.iter().map(|Datapoint { t, d }| format!("[{t}, {d}]")).collect();
     format!("[{}]", pairs.join(", "))
 }

@@ -7,7 +7,7 @@ use pipescript::data::Batch;
 use pipescript::syntax::{is_unfinished, tokens};
 use pipescript::{ArgumentKind, Datapoint, Error, Options, Registry, Script, Source, TestCase, Transform, Value};
 
-use crate::corpus::{self, json};
+use crate::corpus::{self, json, show};
 
 #[rustfmt::skip]
 const CONSTANTS: &[&str] = &[
@@ -100,12 +100,53 @@ fn scripts_give_the_same_however_they_are_run() {
         });
         compiled += usize::from(verdict.is_some());
         if let Some(Err(error)) = verdict {
-            let pairs: Vec<Value> = input.iter().map(|it| vec![it.t.to_value(), it.d.clone()].into()).collect();
-            faults += &format!("\n{text}\non {}\n{}\n", Value::from(pairs), error.message());
+            faults += &format!("\n{text}\non {}\n{}\n", show(&input), error.message());
         }
     }
     assert!(faults.is_empty(), "{faults}");
     assert!(compiled > 1000, "only {compiled} scripts compiled");
+}
+
+/// The engine skips work where only a last output is wanted, and runs keys and windows side by side.
+#[test]
+fn a_script_gives_the_same_inside_another() {
+    let (registry, options) = (Registry::standard(), Options::default());
+    let transforms: Vec<_> = registry.transforms().filter(|transform| transform.name != "rand").collect();
+    let outputs = |text: &str, input: &[Datapoint]| {
+        let mut script = Script::compile_with(&Source::new("script", text), &registry, &options).ok()?;
+        without_panic(text, || run(&mut script, input)).filter(|(_, error)| error.is_none()).map(|(output, _)| output)
+    };
+    let (mut compared, mut faults) = (0, String::new());
+    for mut rng in rounds(1500) {
+        let (pipe, input) = (script(&transforms, rng.usize(1..3), &mut rng), input(&mut rng));
+        let lasts = |groups: Vec<&[Datapoint]>| -> Option<Vec<Value>> {
+            groups.into_iter().map(|group| Some(outputs(&pipe, group)?.pop().map(|last| last.d).into())).collect()
+        };
+        let [even, odd] = [0, 1].map(|first| input.iter().skip(first).step_by(2).cloned().collect::<Vec<_>>());
+        let recent = (1..=input.len()).map(|end| &input[end.saturating_sub(3)..end]).collect();
+        for (outer, expected) in [
+            ("P | if last", outputs(&pipe, &input).map(|mut all| all.pop().into_iter().map(|last| last.d).collect())),
+            ("window(4, P, null)", lasts(input.chunks(4).collect())),
+            ("rolling(3, P)", lasts(recent)),
+            ("map(i % 2, P) | [$(0), $(1)] | each", lasts(vec![&even, &odd])),
+            (
+                "by(i % 2, P | [key, $]) | if $(0) | $(1)",
+                outputs(&pipe, &even).and(outputs(&pipe, &odd)).map(|all| all.into_iter().map(|it| it.d).collect()),
+            ),
+        ] {
+            let text = outer.replace('P', &pipe);
+            // A last `by` is rightly refused where only the last output is kept.
+            let Some(expected) = expected.filter(|_| !pipe.contains("by(")) else { continue };
+            let got: Value =
+                outputs(&text, &input).map(|all| all.into_iter().map(|it| it.d).collect::<Vec<_>>()).into();
+            compared += 1;
+            if !got.is_close_to(&expected.clone().into()) {
+                faults += &format!("\n{text}\non {}\nshould give {expected:?}\nbut gives {got}\n", show(&input));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{faults}");
+    assert!(compared > 1500, "only {compared} runs were compared");
 }
 
 #[test]
