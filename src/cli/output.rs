@@ -25,7 +25,7 @@ pub(super) struct WriteArgs {
     pub output: Option<PathBuf>,
     /// The output's format [default: by the extension of -o (.svg is a plot); else jsonl for JSON Lines; else json]
     #[arg(long, value_name = "FORMAT")]
-    #[arg(value_parser = one_of::<Form>(["json", "jsonl", "csv", "tsv", "parquet", "table", "plot"]))]
+    #[arg(value_parser = one_of::<Form>(["json", "jsonl", "csv", "tsv", "parquet", "lines", "table", "plot"]))]
     pub to: Option<Form>,
     /// Write only the data, without its time
     #[arg(long)]

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use super::options::{ReadArgs, ScriptArgs};
 use super::{Context, terminal};
 use crate::data::{Needs, calendar};
+use crate::formats::Format;
 use crate::formats::read::{self, Input, ReadOptions, Reader};
 use crate::pipeline::{EntryInput, Project};
-use crate::{Error, Limits, Options, Registry, Result, Script, Source, Stream};
+use crate::{Error, ErrorKind, Limits, Options, Registry, Result, Script, Source, Stream};
 
 pub(super) struct Workspace {
     pub project: Option<Project>,
@@ -67,26 +68,37 @@ impl Workspace {
 
     /// The files that `names` stand for. A name that is no file may be an entry of the project's catalog.
     pub fn files(&self, names: &[PathBuf], args: &ReadArgs) -> Result<Files> {
-        let options = ReadOptions { zone: self.options.zone.clone(), ..ReadOptions::default() };
-        let mut files = Files { paths: Vec::new(), options, entry: None };
-        for name in names {
-            let entry = match (&self.project, name.to_str()) {
-                (Some(project), Some(entry)) if !name.is_file() => project.input(entry, &self.options)?,
-                _ => None,
-            };
-            let Some(entry) = entry else {
-                files.paths.push(name.clone());
-                continue;
-            };
-            files.paths.extend_from_slice(entry.paths());
-            files.options = entry.options().clone();
-            if !entry.is_plain() && names.len() > 1 {
-                return Err(Error::script(format_args!("the entry `{}` can only be read by itself", name.display())));
+        let mut each = names.iter().map(|name| self.file_or_entry(name));
+        let mut files = each.next().ok_or_else(|| Error::script("no input is given"))??;
+        for (next, name) in each.zip(&names[1..]) {
+            let next = next?;
+            if next.options != files.options || next.entry.is_some() || files.entry.is_some() {
+                let (first, name) = (names[0].display(), name.display());
+                let error =
+                    Error::script(format_args!("the catalog has `{first}` and `{name}` read in different ways"));
+                return Err(error.with_hint("name their files instead, or join them in a pipeline"));
             }
-            files.entry = (!entry.is_plain()).then_some(entry);
+            files.paths.extend(next.paths);
         }
-        files.options = args.over(files.options);
-        Ok(files)
+        Ok(Files { options: args.over(files.options), ..files })
+    }
+
+    fn file_or_entry(&self, name: &Path) -> Result<Files> {
+        if let (Some(project), Some(word)) = (&self.project, name.to_str().filter(|_| !name.is_file())) {
+            if let Some(entry) = project.input(word, &self.options)? {
+                let (paths, mut options) = (entry.paths().to_vec(), entry.options().clone());
+                // A format that the extensions give anyway need not keep the entry from being read with others.
+                let is_implied = paths.iter().all(|path| Format::from_path(path) == options.format);
+                options.format.take_if(|_| entry.is_plain() && is_implied);
+                return Ok(Files { paths, options, entry: (!entry.is_plain()).then_some(entry) });
+            }
+            if word != "-" && !name.exists() {
+                let missing = Error::new(ErrorKind::Io, format_args!("there is no file or catalog entry `{word}`"));
+                return Err(missing.with_close_name(word, project.entry_names()));
+            }
+        }
+        let options = ReadOptions { zone: self.options.zone.clone(), ..ReadOptions::default() };
+        Ok(Files { paths: vec![name.into()], options, entry: None })
     }
 
     /// Makes each file a side stream of that name. It borrows from the options of the main input only if it must, as

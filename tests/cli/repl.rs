@@ -44,11 +44,18 @@ fn a_query_goes_on_from_the_last_that_worked() {
 
 #[test]
 fn declarations_stay_until_a_good_one_replaces_them() {
-    let lines = "let k = 2\ndef f = $ * @k;\ndef g = f | if last\ng\ndef f = nonsense;\ng\ndef f = $ + @k; g\n:set k 10\ng\n\
-        :set k ten\ng\nlet k = 1;\ng";
+    let lines = "let k = 2\ndef f = $ * @k;\ndef g = f | if last\ng\ndef f = nonsense;\ng\n\
+        def f = $ + @k; g\n:set k 10\ng\n:set k ten\ng\nlet k = 1;\ng";
     let outcome = session(&scratch(), lines);
     assert_eq!(outcome.stderr.matches("error:").count(), 2, "{outcome:?}");
     assert_eq!(results(&outcome.stdout), ["6", "6", "5", "13", "13", "4"]);
+}
+
+#[test]
+fn quotes_make_a_setting_text() {
+    let output = session(&scratch(), "let site = 'a'\n:set site \"b c\"\n:set id='7'\n:set n = 7\n:vars").success();
+    let output = output.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert!(output.ends_with("@id \"7\" @n 7 @site \"b c\""), "{output}");
 }
 
 #[test]
@@ -68,8 +75,8 @@ fn a_zone_applies_to_what_is_already_loaded() {
 #[test]
 fn a_saved_script_gives_the_saved_result() {
     let scratch = scratch();
-    let lines = "let span = 1s;\n## Pairs.\ndef pair = [$, @tag];\n:set span 2s\n:set tag [\"a\\\"b\"]\nwindow(@span, sum)\n| pair\n\
-        :save out.jsonl\n:save out.ps\n:save out.csv --values\n:plot sum\n:save out.svg";
+    let lines = "let span = 1s;\n## Pairs.\ndef pair = [$, @tag];\n:set span 2s\n:set tag [\"a\\\"b\"]\n\
+        window(@span, sum)\n| pair\n:save out.jsonl\n:save out.ps\n:save out.csv --values\n:plot sum\n:save out.svg";
     session(&scratch, lines).success();
     assert_eq!(scratch.read("out.jsonl"), "{\"t\":0,\"d\":[1,[\"a\\\"b\"]]}\n{\"t\":2,\"d\":[5,[\"a\\\"b\"]]}\n");
     assert_eq!(scratch.run(&["run", "out.ps", "a.jsonl"], "").success(), scratch.read("out.jsonl"));
@@ -96,6 +103,7 @@ fn a_wrong_command_says_what_is_right() {
     let advice = [
         (":plto", "did you mean `:plot`?"),
         (":use", ":use NAME"),
+        (":load -", "must be in a file"),
         (":use b", "no stream `b`"),
         (":set k", ":set NAME VALUE"),
         (":save out.xlsx", ".parquet"),

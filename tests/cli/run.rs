@@ -100,6 +100,19 @@ fn a_project_lends_its_transforms_parameters_and_catalog() {
     assert_eq!(inside.success(), points(&["[6,9]"]));
 }
 
+#[test]
+fn entries_are_only_read_together_if_their_options_agree() {
+    let scratch = Scratch::new();
+    scratch.write("pipescript.toml", "[project]\nname = \"p\"");
+    let catalog = "plain = {type = 'csv', path = 'a.csv'}\ntokyo = {type = 'csv', path = 'a.csv', tz = 'Asia/Tokyo'}";
+    scratch.write("config/catalog.toml", catalog);
+    scratch.write("a.csv", "t,d\n1,5\n");
+    scratch.write("b.jsonl", points(&["6"]));
+    assert_eq!(scratch.run(&["run", "$", "plain", "b.jsonl", "--values", "-m"], "").success(), "[5,6]\n");
+    scratch.run(&["run", "$", "plain", "tokyo"], "").fails(2, "in different ways");
+    scratch.run(&["run", "$", "plian"], "").fails(1, "did you mean `plain`?");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_signal_leaves_the_old_file_and_no_other() {

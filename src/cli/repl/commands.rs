@@ -9,6 +9,7 @@ use super::session::Session;
 use crate::cli::literal::constant;
 use crate::cli::options::ReadArgs;
 use crate::cli::output::{Form, Page, WriteArgs};
+use crate::cli::workspace::Files;
 use crate::cli::{terminal, transforms};
 use crate::data::{Duration, calendar};
 use crate::display::{counted, grid, one_line};
@@ -228,7 +229,8 @@ fn zone(session: &mut Session, name: &str) -> Result<()> {
             files.options.zone = zone.clone();
             Ok((name.clone(), Loaded::new(files, session.driver)?))
         };
-        let stale = session.streams.iter().filter(|(_, loaded)| loaded.files.can_be_read_again());
+        let follows_session = |files: &Files| files.options.zone == session.workspace.options.zone;
+        let stale = session.streams.iter().filter(|(_, it)| follows_session(&it.files) && it.files.can_be_read_again());
         for (name, loaded) in stale.map(reload).collect::<Result<Vec<_>>>()? {
             session.keep(name, loaded);
         }

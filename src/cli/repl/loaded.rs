@@ -14,7 +14,9 @@ use crate::formats::read::{Found, Input, Reader};
 use crate::formats::write::{Commit, Sink, leaves, lock};
 use crate::{Result, Script, Stream, Time, Value};
 
-/// About the most memory that a stream is kept decoded in. A larger one is read again for each query.
+/// Larger files are read again for each query.
+const KEPT_FILE_BYTES: u64 = 256 << 20;
+/// So are those that would take more memory than this, as packed ones may.
 const KEPT_BYTES: usize = 768 << 20;
 /// The most fields that are listed, as data that is keyed by an id has no end of them.
 const MOST_FIELDS: usize = 1000;
@@ -113,10 +115,20 @@ impl Sink for Loader {
 
 impl Loaded {
     pub fn new(files: Files, driver: Driver) -> Result<Self> {
+        let bytes: u64 = files.paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let room = match files.can_be_read_again() {
+            true if bytes > KEPT_FILE_BYTES => 0,
+            true => KEPT_BYTES,
+            false => usize::MAX,
+        };
+        Self::within(room, files, driver)
+    }
+
+    fn within(room: usize, files: Files, driver: Driver) -> Result<Self> {
         let mut reader = files.open()?;
         reader.keep_spelling(true);
         let found = reader.found().clone();
-        let room = if files.can_be_read_again() { KEPT_BYTES } else { usize::MAX };
+
         let loader = Loader(Mutex::new(Loading { survey: Survey::default(), batches: Some(Vec::new()), room }));
         driver.report(&driver.run(reader, &mut Script::compile("$")?, &loader)?);
         let mut loading = lock(&loader.0);
@@ -176,6 +188,28 @@ impl Loaded {
             source
         } else {
             format!("{source}\n{time}\n{}", self.survey.list_fields(15, width))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Driver, Loaded, Needs};
+    use crate::cli::Context;
+    use crate::cli::workspace::Workspace;
+
+    #[test]
+    fn only_a_stream_without_room_is_read_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.json");
+        let workspace = Workspace::new(&Context { project: None, extensions: Default::default() }, &Default::default());
+        let files = workspace.unwrap().files(std::slice::from_ref(&path), &Default::default()).unwrap();
+        for (room, rows) in [(1 << 20, 2), (10, 3)] {
+            std::fs::write(&path, "[1, 2]").unwrap();
+            let loaded = Loaded::within(room, files.clone(), Driver::default()).unwrap();
+            std::fs::write(&path, "[1, 2, 3]").unwrap();
+            let batches = loaded.open().unwrap().batches(&Needs::all());
+            assert_eq!((loaded.survey.count, batches.map(|batch| batch.unwrap().len()).sum::<usize>()), (2, rows));
         }
     }
 }

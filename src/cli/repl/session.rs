@@ -124,7 +124,12 @@ impl Session {
         registry.define(&Source::new("definitions", text))?;
         registry.check()?;
         options.variables = self.initial.1.clone();
-        settings.iter().for_each(|(name, text)| options.variables.set_text(name, text));
+        for (name, text) in &settings {
+            match shlex::split(text).as_deref() {
+                Some([quoted]) if text.starts_with(['"', '\'']) => options.variables.set(name, quoted.as_str()),
+                _ => options.variables.set_text(name, text),
+            }
+        }
         let lets = declarations.keys().filter_map(|name| name.strip_prefix('@'));
         for name in lets.chain(settings.keys().map(String::as_str)) {
             crate::Script::compile_with(&Source::new("variable", format!("@{name}")), &registry, &options)?;
@@ -176,6 +181,9 @@ impl Session {
 
     /// Loads each file as a stream, or all as one where they are merged or named, and makes the last the current one.
     pub fn load(&mut self, files: &[PathBuf], name: Option<&str>, args: &ReadArgs) -> Result<()> {
+        if files.iter().any(|file| file == Path::new("-")) {
+            return Err(Error::script("the REPL reads its queries from standard input, so the data must be in a file"));
+        }
         for group in files.chunks(if args.merge || name.is_some() { files.len().max(1) } else { 1 }) {
             let loaded = Loaded::new(self.workspace.files(group, args)?, self.driver)?;
             let name = name.map_or_else(|| self.name_for(&group[0], &loaded), String::from);
