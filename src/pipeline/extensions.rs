@@ -26,7 +26,7 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    /// Adds a catalog `type`. `make` gets an entry's name and its table, with the variables in `path` filled in.
+    /// Adds a catalog `type`. `make` gets an entry's name and its table, with `path` filled in and absolute.
     pub fn with_datahandler<D: Datahandler + 'static>(
         mut self,
         kind: impl Into<String>,

@@ -35,7 +35,7 @@ pub use catalog::{Datahandler, EntryInput, Item, Items, Listing};
 pub use definition::{Function, Node, Pipeline, System};
 pub use extensions::{Extensions, Host};
 pub use parallel::{Executor, Parallelizer, serve, work};
-pub use project::{LogLevel, Project, Settings};
+pub use project::{CelerySettings, LogLevel, Project, Settings};
 pub use run::{NodeReport, Progress, Report, RunOptions};
 pub use view::Diagram;
 

@@ -19,7 +19,7 @@ pub fn partition_start(partition: usize) -> Id {
 }
 
 /// Stands between the values of several `keys`. Joined by anything printable, two keys could be mistaken for one.
-pub const KEY_SEPARATOR: &str = "\u{1f}";
+const KEY_SEPARATOR: &str = "\u{1f}";
 
 /// Which item a row is.
 #[derive(Clone, Default)]
@@ -41,6 +41,11 @@ impl Tag {
             row => format!("{}.{row}", self.name).into(),
         }
     }
+}
+
+/// The key that several values make together.
+pub fn joined_key<'a>(parts: impl Iterator<Item = &'a Value>) -> Text {
+    Vec::from_iter(parts.map(|part| part.to_key().to_string())).join(KEY_SEPARATOR).into()
 }
 
 /// A key as messages and file names spell it.

@@ -94,13 +94,10 @@ impl Reader {
         Reading::new(self.into_inputs(needs.clone(), Vec::new(), time_use))
     }
 
-    /// Checks that `script` suits the inputs, and has [`batches`](Self::batches) check those that are opened later.
+    /// Has [`batches`](Self::batches) refuse any input without times, as this part of a script reads them.
     #[cfg(feature = "pipeline")]
-    pub(crate) fn require(&mut self, script: &Script) -> Result<()> {
-        if let TimeUse::None = self.time_use {
-            self.time_use = TimeUse::of(script);
-        }
-        self.check(script)
+    pub(crate) fn require_time(&mut self, span: Span) {
+        self.time_use = TimeUse::Script(Some(span));
     }
 
     /// The inputs, to be read for `script`.

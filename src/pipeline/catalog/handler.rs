@@ -1,13 +1,13 @@
 //! Custom datahandlers.
 
-use crate::data::Text;
 use crate::{Error, Result, Value};
 
 /// One piece of an entry's data.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {
-    /// What matches it with items of other entries. Without one, that is the entry's `keys`, or else its row number.
-    pub key: Option<Text>,
+    /// What matches it with items of other entries: a value, or an array of several. The entry's `keys` come before it,
+    /// and the row number stands in for `null`.
+    pub key: Value,
     /// The data.
     pub data: Value,
 }

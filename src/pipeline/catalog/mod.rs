@@ -17,7 +17,7 @@ pub use handler::{Datahandler, Item, Items};
 pub use input::{EntryInput, document};
 
 use super::project::{self, CATALOG};
-use super::rows::KEY_SEPARATOR;
+use super::rows::joined_key;
 use super::{Project, template};
 use crate::data::Text;
 use crate::engine::Schema;
@@ -167,20 +167,15 @@ impl Entry {
     /// The values of `keys` in an item, as one text.
     pub fn key_of(&self, item: &Value) -> Result<Text> {
         let part = |name: &Text| {
-            let nested = || name.split('.').try_fold(item, |value, part| value.field(&part.into()));
-            match item.field(name)? {
-                Value::Null => nested().ok().filter(|value| !value.is_null()),
-                value => Some(value),
-            }
-            .map(|value| value.to_key().into_owned())
-            .ok_or_else(|| Error::data(format_args!("the key `{name}` of `{}` is missing", self.name)))
+            let nested = || name.split('.').try_fold(item, |value, part| value.field(&part.into())).ok();
+            let value = Some(item.field(name)?).filter(|value| !value.is_null()).or_else(nested);
+            value
+                .filter(|value| !value.is_null())
+                .ok_or_else(|| Error::data(format_args!("the key `{name}` is missing")))
         };
         match &self.keys[..] {
-            [name] => part(name),
-            names => {
-                let parts = names.iter().map(|name| Ok(part(name)?.to_string())).collect::<Result<Vec<_>>>()?;
-                Ok(parts.join(KEY_SEPARATOR).into())
-            }
+            [name] => Ok(part(name)?.to_key().into_owned()),
+            names => Ok(joined_key(names.iter().map(part).collect::<Result<Vec<_>>>()?.into_iter())),
         }
     }
 
@@ -284,7 +279,9 @@ fn handler(
 ) -> Result<Arc<dyn Datahandler>> {
     let mut entry = project::object(table);
     if let Some(path) = table.get("path").and_then(toml::Value::as_str) {
-        entry = entry.with(&"path".into(), template::fill_known(path, options)?.into());
+        let path = template::fill_known(path, options)?;
+        let path = if path.contains("://") { path } else { project.root().join(path).display().to_string() };
+        entry = entry.with(&"path".into(), path.into());
     }
     let extensions = &project.extensions;
     if let Some(make) = extensions.datahandlers.get(kind) {

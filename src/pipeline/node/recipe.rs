@@ -49,6 +49,8 @@ pub struct Traits {
     /// Whether an item may take long.
     pub slow: bool,
     pub needs: Needs,
+    /// Where it reads the times of its input.
+    pub reads_time: Option<Span>,
     /// The fields of its input that it names.
     pub fields: Vec<(Text, Span)>,
     pub variables: Vec<String>,
@@ -96,6 +98,7 @@ impl Recipe {
             in_step: true,
             slow: matches!(self.work, Work::Http(_) | Work::Call(..)),
             needs: Needs { time: false, ..Needs::all() },
+            reads_time: None,
             fields: Vec::new(),
             variables: self.variables.clone(),
             warnings: Vec::new(),
@@ -110,6 +113,7 @@ impl Recipe {
             traits.stateless &= properties.stateless;
             traits.in_step &= properties.in_step;
             traits.needs.time |= script.needs(false).time;
+            traits.reads_time = traits.reads_time.or(script.time_span());
             traits.variables.extend(script.variables().iter().map(Text::to_string));
             traits.warnings.extend_from_slice(script.warnings());
         }

@@ -117,7 +117,12 @@ impl Workers {
 
     /// Into how many units a batch of slow items is cut.
     pub fn pieces(&self) -> usize {
-        if self.count == 1 && self.executor.is_none() { 1 } else { 4 * self.count }
+        match self.requests {
+            // Each unit makes its requests side by side, and must have enough of them.
+            Some(requests) if requests > self.count => self.count,
+            _ if self.count == 1 && self.executor.is_none() => 1,
+            _ => 4 * self.count,
+        }
     }
 
     /// Enough files to be worth a unit, and few enough that all workers have some until the end.

@@ -34,7 +34,7 @@ pub struct Project {
 pub struct Settings {
     project: About,
     logging: Logging,
-    celery: toml::Table,
+    celery: CelerySettings,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -51,6 +51,28 @@ struct About {
 struct Logging {
     level: LogLevel,
     show_progress: Option<bool>,
+}
+
+/// What `[celery]` says.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CelerySettings {
+    /// The broker's URL.
+    pub broker: Option<String>,
+    /// The URL of the result backend, where that is not the broker.
+    pub result_backend: Option<String>,
+    timeout: Option<toml::Value>,
+}
+
+impl CelerySettings {
+    /// How long a run waits while no worker answers.
+    ///
+    /// # Errors
+    /// If the setting is no duration.
+    pub fn timeout(&self) -> Result<Duration> {
+        let timeout = self.timeout.as_ref().map_or(Ok(Duration::from_secs(30)), duration);
+        timeout.map_err(|error| error.with_context(format_args!("{SETTINGS}, celery.timeout")))
+    }
 }
 
 /// How much a run says.
@@ -80,13 +102,9 @@ impl Settings {
         self.logging.show_progress.unwrap_or(true)
     }
 
-    /// The seconds of a duration under `[celery]`.
-    ///
-    /// # Errors
-    /// If it is no duration.
-    pub fn celery_seconds(&self, key: &str) -> Result<Option<f64>> {
-        let seconds = self.celery.get(key).map(|value| duration(value).map(|duration| duration.as_secs_f64()));
-        seconds.transpose().map_err(|error| error.with_context(format_args!("{SETTINGS}, celery.{key}")))
+    /// `[celery]`.
+    pub fn celery(&self) -> &CelerySettings {
+        &self.celery
     }
 }
 

@@ -151,10 +151,9 @@ impl Output {
             (Store::Command(command), Destination::File(stage), _) => command.deliver(stage.staged()),
             (Store::Handler(handler), _, Some(spool)) => {
                 let items = |rows: Result<Rows>| match rows {
-                    Ok(rows) => rows
-                        .iter()
-                        .map(|(tag, _, data)| Ok(Item { key: Some(shown(&tag.key()).into()), data }))
-                        .collect(),
+                    Ok(rows) => {
+                        rows.iter().map(|(tag, _, data)| Ok(Item { key: shown(&tag.key()).into(), data })).collect()
+                    }
                     Err(error) => vec![Err(error)],
                 };
                 handler.write(Box::new(spool.replay()?.rows().flat_map(items)))

@@ -15,7 +15,7 @@ use crate::formats::read::{Found, Input, Places, Reader, Reject};
 use crate::pipeline::Items;
 use crate::pipeline::catalog::{Entry, Store, document, stem};
 use crate::pipeline::plan::{PassId, Source};
-use crate::pipeline::rows::{End, Id, Mark, Row, Rows, Tag, partition_start};
+use crate::pipeline::rows::{End, Id, Mark, Row, Rows, Tag, joined_key, partition_start};
 use crate::{Error, ErrorKind, Result, Time, Value};
 
 /// Large items travel in smaller batches.
@@ -54,7 +54,12 @@ pub fn open(job: &Job, pass: PassId, entry: &Entry, inputs: Vec<Input>, flows: &
     reader.keep_spelling(job.plan.keeps_spelling());
     flows
         .iter()
-        .try_for_each(|flow| flow.scripts_on(job.plan.passes[pass].head, &mut |script| reader.require(script)))?;
+        .try_for_each(|flow| flow.scripts_on(job.plan.passes[pass].head, &mut |script| reader.check(script)))?;
+    // The first input speaks for all, so a later one must not lack the times that it has.
+    let mut steps = job.plan.steps_of(pass).map(|(_, step)| &step.traits);
+    if let Some(span) = steps.find_map(|traits| traits.reads_time.clone()).filter(|_| reader.found().timed) {
+        reader.require_time(span);
+    }
     Ok(reader)
 }
 
@@ -137,7 +142,11 @@ fn batched(items: Items) -> impl Iterator<Item = Result<Rows>> + Send {
         {
             let Ok(item) = item else { return item.err().map(Err) };
             bytes += item.data.size().bytes;
-            let (numbered, name) = (item.key.is_none(), item.key.unwrap_or_default());
+            let (numbered, name) = match &item.key {
+                Value::Null => (true, Text::default()),
+                Value::Array(parts) => (false, joined_key(parts.iter())),
+                key => (false, key.to_key().into_owned()),
+            };
             rows.push((Tag { id, origin: Origin::NONE, name, numbered }, Time::default(), item.data));
         }
         let settled = rows.last()?.0.id;
