@@ -52,6 +52,12 @@ fn declarations_stay_until_a_good_one_replaces_them() {
 }
 
 #[test]
+fn a_pipe_at_the_start_goes_on_with_a_definition_if_it_is_indented_or_ends_it() {
+    let output = session(&scratch(), "def f = sum\n  | $ * 2\n| if last;\nf\ndef g = $ + 1\n| g").success();
+    assert_eq!(results(&output), ["12", "13"]);
+}
+
+#[test]
 fn quotes_make_a_setting_text() {
     let output = session(&scratch(), "let site = 'a'\n:set site \"b c\"\n:set id='7'\n:set n = 7\n:vars").success();
     let output = output.split_whitespace().collect::<Vec<_>>().join(" ");

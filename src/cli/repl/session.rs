@@ -38,6 +38,7 @@ pub(super) struct Session {
     /// The transforms and variables from before any declaration or setting.
     initial: (Registry, Variables),
     result_fields: Vec<String>,
+    open_definition: Option<String>,
     interactive: bool,
 }
 
@@ -58,6 +59,7 @@ impl Session {
             has_quit: false,
             driver,
             result_fields: Vec::new(),
+            open_definition: None,
             interactive,
         }
     }
@@ -75,7 +77,10 @@ impl Session {
 
     /// Carries out a command, or takes in declarations and answers a query. An error changes nothing.
     pub fn enter(&mut self, entry: &str) -> Result<()> {
-        let entry = entry.trim();
+        // A definition that was typed without its semicolon may turn out to go on.
+        let goes_on = entry.trim().starts_with('|') && (!entry.starts_with('|') || entry.trim().ends_with(';'));
+        let joined = self.open_definition.take().filter(|_| goes_on).map(|start| format!("{start}\n{entry}"));
+        let entry = joined.as_deref().unwrap_or(entry).trim();
         if commands::is_command(entry) {
             return commands::execute(self, entry);
         }
@@ -110,6 +115,7 @@ impl Session {
             self.declare(declarations, settings)?;
         }
         let end = declared.iter().map(|(_, span)| span.range.end).max().unwrap_or(0);
+        self.open_definition = (end > entry.len()).then(|| entry.into());
         Ok(program.body.and_then(|_| entry.get(end..)).map(|query| query.trim().to_owned()))
     }
 
