@@ -1,5 +1,10 @@
 //! What is written, in every format, and what a failure leaves behind.
 
+#[cfg(all(unix, feature = "cli"))]
+mod command;
+#[cfg(all(unix, feature = "cli"))]
+#[path = "../common/mod.rs"]
+mod common;
 mod csv;
 mod files;
 mod json;

@@ -65,7 +65,7 @@ impl ParquetWriter {
     fn keep(&mut self, mut old: impl Read) -> Result<()> {
         let copied = tempfile::tempfile().and_then(|mut file| io::copy(&mut old, &mut file).map(|_| file));
         let table = open_parquet(copied.map_err(Error::data)?, &ReadOptions::default())?;
-        let types = arrow_schema::Fields::empty();
+        let types = table.schema().map(|schema| schema.fields().clone()).unwrap_or_default();
         if types.iter().any(|field| matches!(field.data_type(), DataType::Struct(_) | DataType::Map(..))) {
             return Err(Error::data("it has nested columns, so it cannot be added to"));
         }

@@ -78,9 +78,13 @@ impl Temporal {
 
     /// The times of `counts`, if all are in range.
     pub fn times(self, counts: &[i64]) -> Option<Vec<Time>> {
-        let most = (i64::MAX / self.unit) as u64;
-        let in_range = counts.iter().fold(true, |all, count| all & (count.unsigned_abs() <= most));
-        in_range.then(|| counts.iter().map(|count| Time(count * self.unit)).collect())
+        let mut beyond = false;
+        let time = |count: &i64| {
+            let (nanos, overflow) = count.overflowing_mul(self.unit);
+            beyond |= overflow;
+            Time(nanos)
+        };
+        Some(counts.iter().map(time).collect()).filter(|_| !beyond)
     }
 
     /// Turns counts into text. Instants are shown in `zone`.

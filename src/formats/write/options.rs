@@ -130,6 +130,10 @@ impl WriteOptions {
         let in_data = !input.time_fields.is_empty() && input.time_fields.iter().all(kept_path);
         self.omit_time = !passage.sets_time && (!input.timed || in_data && !passage.moves_time);
         self.expected_fields.clone_from(&passage.kept);
+        #[cfg(feature = "parquet")]
+        if let Some(schema) = &input.schema {
+            self.types = schema.fields().iter().filter(|field| kept(field.name())).cloned().collect();
+        }
     }
 
     /// Whether cells should be read with their spelling, as a table may write them back.
