@@ -24,6 +24,16 @@ enum Repr {
 
 const INLINE: usize = 15;
 
+/// For each length, ones in that many low bytes.
+static MASKS: [u128; INLINE + 1] = {
+    let (mut masks, mut len) = ([0; _], 1);
+    while len <= INLINE {
+        masks[len] = masks[len - 1] << 8 | 0xff;
+        len += 1;
+    }
+    masks
+};
+
 /// Valid UTF-8, padded with zeros.
 #[derive(Clone, Copy)]
 #[repr(C, align(8))]
@@ -82,7 +92,7 @@ impl Text {
     pub(crate) fn store(text: &str, range: Range<usize>, slot: &mut Value) {
         let (part, window) = (&text[range.clone()], text.as_bytes()[range.start..].first_chunk());
         let (Some(&window), len @ ..=INLINE) = (window, part.len()) else { return Self::store_any(part, slot) };
-        let bits = u128::from_le_bytes(window) & !(u128::MAX << (8 * len)) | (len as u128) << 120;
+        let bits = u128::from_le_bytes(window) & MASKS[len] | (len as u128) << 120;
         // SAFETY: as in `Inline::new`, and the bytes that are kept are those of `part`.
         let inline = unsafe { std::mem::transmute::<u128, Inline>(bits.to_le()) };
         fill(slot, Value::Text(Self(Repr::Inline(inline))));

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use std::ops::Range;
 
-use super::lanes::window;
+use super::lanes::{self, part, window};
 use super::number::{self, Decimal};
 use super::scan::{Scanner, escape, plain_end, short_len};
 use super::{Extent, deeper, fill};
@@ -30,7 +30,7 @@ pub(crate) struct Builder {
 impl Builder {
     /// The value that starts at `at`.
     pub(crate) fn value(&mut self, text: &str, at: usize) -> Value {
-        self.read(text, at).0
+        self.read(text, at, 0).0
     }
 
     /// Puts the value in `cell` in an empty slot.
@@ -42,14 +42,14 @@ impl Builder {
         }
     }
 
-    fn read(&mut self, text: &str, at: usize) -> (Value, usize) {
+    fn read(&mut self, text: &str, at: usize, level: usize) -> (Value, usize) {
         let mut scanner = Scanner::new(text.as_bytes(), 0);
         let first_value = self.values.len();
         match scanner.byte(at) {
             b'[' => {
                 let mut at = scanner.space(at + 1);
                 while scanner.byte(at) != b']' {
-                    at = scanner.space(self.push(text, at));
+                    at = scanner.space(self.push(text, at, level));
                     at = scanner.space(at + usize::from(scanner.byte(at) == b','));
                 }
                 (self.values.split_off(first_value).into(), at + 1)
@@ -59,7 +59,7 @@ impl Builder {
                 let mut joint = scanner.joint(at, true).expect(CHECKED);
                 while let Some(key) = joint.key {
                     self.spelled_keys.push_str(&text[key]);
-                    joint = scanner.joint(self.push(text, joint.end), false).expect(CHECKED);
+                    joint = scanner.joint(self.push(text, joint.end, level), false).expect(CHECKED);
                 }
                 (self.pop_object(first_key, first_value).into(), joint.end)
             }
@@ -79,13 +79,13 @@ impl Builder {
     }
 
     #[inline(always)]
-    fn push(&mut self, text: &str, at: usize) -> usize {
+    fn push(&mut self, text: &str, at: usize, level: usize) -> usize {
         let index = self.values.len();
         self.values.extend(std::iter::once_with(Value::default));
         match window(text.as_bytes(), at).and_then(short_len) {
             Some(len) if store_scalar(text, at, len, &mut self.values[index]) => at + len,
             _ => {
-                let (value, end) = deeper(|| self.read(text, at));
+                let (value, end) = deeper(level, || self.read(text, at, level + 1));
                 self.values[index] = value;
                 end
             }
@@ -150,8 +150,12 @@ impl Builder {
 #[inline(always)]
 fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
     let Some(window) = window::<32>(text.as_bytes(), at) else { return false };
+    let is_plain = || match len {
+        ..=17 => lanes::backslashes(part(window, 1)).trailing_zeros() as usize >= len - 2,
+        _ => plain_end(text.as_bytes(), at + 1) == at + len - 1,
+    };
     match window[0] {
-        b'"' if plain_end(text.as_bytes(), at + 1) == at + len - 1 => Text::store(text, at + 1..at + len - 1, slot),
+        b'"' if is_plain() => Text::store(text, at + 1..at + len - 1, slot),
         b'"' => return false,
         ..=b'9' if Decimal::read(window, len, b'.').is_some_and(|number| number.store(slot)) => {}
         ..=b'9' if window[1] != b'I' => *slot = number::value(&text[at..at + len]),

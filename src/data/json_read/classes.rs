@@ -10,51 +10,64 @@ use super::lanes::{self, part};
 
 /// How many bytes are covered at a time: few enough to stay in the first-level cache.
 const STRETCH: usize = 4096;
+const WORDS: usize = STRETCH / 64;
 
-/// A bit for each byte, and room to read a word from the last.
-type Bits = [u8; STRETCH / 8 + 8];
+/// How many bytes ahead must be covered for a scan to go on in the same stretch.
+const AHEAD: usize = 128;
+
+/// A bit for each byte, at its place in the text modulo the stretch. The first word is repeated after the last.
+type Ring = [[u8; 8]; WORDS + 1];
 
 pub(super) struct Classes {
-    /// The bytes that are covered.
-    pub start: usize,
+    /// Where the bytes that are covered end.
     pub end: usize,
-    digits: Bits,
-    stops: Bits,
+    non_digits: Ring,
+    stops: Ring,
 }
 
 impl Default for Classes {
     fn default() -> Self {
-        Self { start: 0, end: 0, digits: [0; _], stops: [0; _] }
+        Self { end: 0, non_digits: [[0; 8]; _], stops: [[0; 8]; _] }
     }
 }
 
 impl Classes {
-    /// Covers a stretch of `bytes` from `start`.
-    #[inline(never)]
-    pub(super) fn cover(&mut self, bytes: &[u8], start: usize) {
-        let chunks = bytes[start..bytes.len().min(start + STRETCH)].as_chunks::<64>().0;
-        (self.start, self.end) = (start, start + 64 * chunks.len());
-        let words = self.digits.as_chunks_mut::<8>().0.iter_mut().zip(self.stops.as_chunks_mut::<8>().0);
-        dispatch!(Level::new(), simd => for (chunk, (digits, stops)) in chunks.iter().zip(words) {
-            let chunk = u8x64::load_array_ref(simd, chunk);
-            (*digits, *stops) = (lanes::are_digits(chunk).to_le_bytes(), lanes::are_string_stops(chunk).to_le_bytes());
-        });
+    /// Whether the stretch ends soon after `at`, and there is more to cover.
+    #[inline(always)]
+    pub(super) fn is_spent(&self, bytes: &[u8], at: usize) -> bool {
+        at + AHEAD > self.end && bytes.len() >= self.end + 64
     }
 
-    /// The digits among the 56 or more bytes from `offset` into the stretch.
+    /// Moves on to the stretch from `at`, if this one is spent.
     #[inline(always)]
-    pub(super) fn digits(&self, offset: usize) -> u64 {
-        from(&self.digits, offset)
+    pub(super) fn cover(&mut self, level: Level, bytes: &[u8], at: usize) {
+        if self.is_spent(bytes, at) {
+            let start = at - at % 64;
+            let chunks = bytes[start..bytes.len().min(start + STRETCH)].as_chunks::<64>().0;
+            dispatch!(level, simd => for (word, chunk) in (start / 64..).zip(chunks) {
+                let chunk = u8x64::load_array_ref(simd, chunk);
+                self.non_digits[word % WORDS] = (!lanes::are_digits(chunk)).to_le_bytes();
+                self.stops[word % WORDS] = lanes::are_string_stops(chunk).to_le_bytes();
+            });
+            (self.non_digits[WORDS], self.stops[WORDS]) = (self.non_digits[0], self.stops[0]);
+            self.end = start + 64 * chunks.len();
+        }
     }
 
-    /// Likewise the quotes, backslashes and control characters.
+    /// Those of the 57 or more bytes from `at` that are no digits.
     #[inline(always)]
-    pub(super) fn string_stops(&self, offset: usize) -> u64 {
-        from(&self.stops, offset)
+    pub(super) fn non_digits(&self, at: usize) -> u64 {
+        word(&self.non_digits, at) >> (at % 8)
+    }
+
+    /// The quotes, backslashes and control characters among the 56 or more bytes after `at`.
+    #[inline(always)]
+    pub(super) fn stops_after(&self, at: usize) -> u64 {
+        word(&self.stops, at) >> (at % 8 + 1)
     }
 }
 
 #[inline(always)]
-fn from(bits: &Bits, offset: usize) -> u64 {
-    u64::from_le_bytes(*part(bits, offset % STRETCH / 8)) >> (offset % 8)
+fn word(ring: &Ring, at: usize) -> u64 {
+    u64::from_le_bytes(*part(ring.as_flattened(), at % STRETCH / 8))
 }

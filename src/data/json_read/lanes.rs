@@ -73,14 +73,14 @@ pub(super) fn string_stops(window: &[u8], at: usize) -> u64 {
     half(at) | half(at + 16) << 16
 }
 
-#[inline(always)]
-pub(super) fn equal(a: &[u8; 16], b: &[u8; 16]) -> u32 {
-    test_16!(a, |lanes| lanes.simd_eq(u8x16::load_array_ref(lanes.simd, b)).to_bitmask() as u32)
-}
-
 /// Which of the first 32 bytes of a window are `a` or `b`.
 #[inline(always)]
 pub(super) fn either(window: &[u8], a: u8, b: u8) -> u64 {
     let half = |at| test_16!(part(window, at), |lanes| (lanes.simd_eq(a) | lanes.simd_eq(b)).to_bitmask());
     half(0) | half(16) << 16
+}
+
+#[inline(always)]
+pub(super) fn backslashes(bytes: &[u8; 16]) -> u64 {
+    test_16!(bytes, |lanes| lanes.simd_eq(b'\\').to_bitmask())
 }

@@ -48,6 +48,27 @@ impl Extent {
     }
 }
 
+/// A record that has been scanned.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    pub extent: Extent,
+    /// How many line breaks come before it.
+    pub line: u32,
+    /// How many members it has, if it is a JSON object.
+    members: u32,
+}
+
+impl Row {
+    const NULL: u32 = u32::MAX;
+    const OTHER: u32 = u32::MAX - 1;
+
+    /// One that is no JSON object.
+    #[inline]
+    pub(crate) fn new(extent: Extent, line: u32) -> Self {
+        Self { extent, line, members: Self::OTHER }
+    }
+}
+
 /// One field of many records, in a table that holds them record by record.
 #[derive(Clone, Copy)]
 pub(crate) struct Cells<'a> {
@@ -73,10 +94,11 @@ impl Cells<'_> {
     }
 }
 
-/// Goes a level into nested data, on a new stack if this one is nearly full: a caller's thread may have a small one.
+/// Goes into nested data, on a new stack if this one is nearly full: a caller's thread may have a small one. Finding
+/// that out is slow the first time, so the first levels do without.
 #[inline]
-fn deeper<T>(level: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(96 << 10, 1 << 20, level)
+fn deeper<T>(level: usize, inside: impl FnOnce() -> T) -> T {
+    if level < 8 { inside() } else { stacker::maybe_grow(96 << 10, 1 << 20, inside) }
 }
 
 /// Puts `value` in a slot that holds `null`.

@@ -1,217 +1,161 @@
 //! Scans objects by expecting the keys that have come before.
 
-use foldhash::HashMap;
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::classes::Classes;
-use super::joint::{HEAD, Joint, SKETCH_BITS, Scope, sketch};
-use super::lanes::{padded, part, window};
+use super::joint::{HEAD, Joint, Joints, Scope};
+use super::lanes::{part, window};
 use super::scan::{Scan, Scanner, WINDOW, short_scalar};
-use super::{Builder, Extent, deeper};
+use super::{Extent, Row, deeper};
 use crate::data::Keys;
 
-/// Where keys are data there is no end to them, and the rest are scanned the long way.
-const MOST_JOINTS: usize = 1 << 14;
-const LONGEST_JOINT: usize = 256;
-
-/// How many bytes ahead must be covered for a scan to go on in the same stretch.
-const AHEAD: usize = 256;
-
-/// The joint that stands for any that is not remembered, and the one before every record. Neither matches any text.
-const STRANGER: usize = 0;
-const START: usize = 1;
+/// Where the scanned objects go.
+pub(super) struct Table<'a> {
+    pub rows: &'a mut Vec<Row>,
+    /// `width` empty cells for each row that there may be.
+    pub cells: &'a mut [Extent],
+    pub width: usize,
+}
 
 /// Finds the values of some keys in objects.
-///
-/// A joint is found in one of three ways, each slower than the last: it is the one expected, its sketch leads to it,
-/// or it is scanned and looked up.
 pub(super) struct Predictor {
-    /// The key of each slot from 1 on.
-    pub keys: Keys,
+    pub joints: Joints,
+    /// What is expected between two records, with the brace of the second.
+    gap: Joint,
     classes: Box<Classes>,
-    joints: Vec<Joint>,
-    spellings: Vec<Box<[u8]>>,
-    by_sketch: Box<[u16; 1 << SKETCH_BITS]>,
-    /// For records, and for nested objects.
-    by_spelling: [HashMap<Box<[u8]>, usize>; 2],
+    level: Level,
 }
 
-/// How far the scan of an object has come.
+/// How far a scan has come.
 struct Walk {
     at: usize,
-    /// The last joint, and the one expected next.
+    /// The last joint.
     joint: usize,
-    next: usize,
-    nested: bool,
-    /// How many values it has passed, and whether any was not in the slot of that number.
-    count: u32,
-    disorder: u32,
+    /// The sum of the joints' tallies.
+    tally: u64,
+    /// Where the object started, and the line breaks before that.
+    start: usize,
+    start_lines: u32,
 }
 
-impl Walk {
-    #[inline(always)]
-    fn scope(&self) -> Scope {
-        Scope { opening: self.count == 0, nested: self.nested }
-    }
-
-    #[inline(always)]
-    fn pass_value(&mut self, slot: u32, start: usize, end: usize, cells: &mut [Extent]) {
-        cells[slot as usize] = Extent::new(start, end);
-        (self.at, self.count) = (end, self.count + 1);
-        self.disorder |= slot ^ self.count;
-    }
+/// Where a walk has stopped.
+enum Pause {
+    BeforeJoint,
+    AfterJoint,
+    /// After an object, which has its row.
+    AfterRow,
 }
 
 impl Predictor {
-    pub(super) fn new(keys: Keys) -> Self {
-        let (joints, spellings) = (vec![Joint::new(&[], Scope::default(), 0, 0); 2], vec![Box::default(); 2]);
-        Self {
-            keys,
-            classes: Box::default(),
-            joints,
-            spellings,
-            by_sketch: Box::new([0; _]),
-            by_spelling: Default::default(),
-        }
+    /// `gap` may stand between two records. If it is `None`, they are scanned one at a time.
+    pub(super) fn new(keys: Keys, gap: Option<&[u8]>) -> Self {
+        let gap = gap.map(|gap| [gap, b"{"].concat()).unwrap_or_default();
+        let gap = Joint::new(&gap, Scope::default(), Joint::END);
+        Self { joints: Joints::new(keys), gap, classes: Box::default(), level: Level::new() }
     }
 
     /// Must be called before objects in another text are scanned, or earlier ones in this.
     pub(super) fn leave_text(&mut self) {
-        (self.classes.start, self.classes.end) = (0, 0);
+        self.classes.end = 0;
     }
 
-    /// Scans the object at `at` into `cells`. Gives its end and, if its members filled the first slots in order, their
-    /// number.
-    #[inline(always)]
-    pub(super) fn record(
-        &mut self,
-        scanner: &mut Scanner,
-        at: usize,
-        cells: &mut [Extent],
-    ) -> Scan<(usize, Option<u32>)> {
-        self.object(scanner, at, START, cells)
+    /// Adds the object at `at` to the table, and as many that follow it as there is room for. Gives the last one's end.
+    pub(super) fn records(&mut self, scanner: &mut Scanner, at: usize, table: &mut Table) -> Scan {
+        self.objects(scanner, at, Joints::START, table)
     }
 
     /// Passes over the object at `at`, which comes after the joint `parent`.
-    #[inline(never)]
     fn nested(&mut self, scanner: &mut Scanner, at: usize, parent: usize) -> Scan {
-        // The test tells the compiler that this is no record.
-        assert!(parent != START);
-        Ok(self.object(scanner, at, parent, &mut [Extent::default()])?.0)
+        let start = self.joints.inner_start(parent);
+        self.objects(
+            scanner,
+            at,
+            start,
+            &mut Table { rows: &mut Vec::new(), cells: &mut [Extent::default()], width: 0 },
+        )
     }
 
-    #[inline(always)]
-    fn object(
-        &mut self,
-        scanner: &mut Scanner,
-        at: usize,
-        parent: usize,
-        cells: &mut [Extent],
-    ) -> Scan<(usize, Option<u32>)> {
-        let next = self.joints[parent].inner.into();
-        let mut walk = Walk { at, joint: parent, next, nested: parent != START, count: 0, disorder: 0 };
+    fn objects(&mut self, scanner: &mut Scanner, at: usize, start: usize, table: &mut Table) -> Scan {
+        let mut walk =
+            Walk { at, joint: start, tally: Joint::tally(scanner.lines, 0), start: at, start_lines: scanner.lines };
         scanner.descend(at)?;
         loop {
-            if walk.at + AHEAD > self.classes.end && scanner.bytes.len() >= self.classes.end + 64 {
-                self.classes.cover(scanner.bytes, walk.at);
-            }
-            if !self.follow_known(&mut walk, scanner, cells) {
-                (walk.joint, walk.at) = self.follow_any(walk.joint, walk.next, walk.scope(), scanner, walk.at)?;
-            }
-            let Joint { slot, next, .. } = self.joints[walk.joint];
-            if slot == Joint::END {
-                scanner.ascend();
-                return Ok((walk.at, (walk.disorder == 0).then_some(walk.count)));
-            }
-            let start = scanner.space(walk.at);
-            let end = if scanner.byte(start) == b'{' {
-                deeper(|| self.nested(scanner, start, walk.joint))
-            } else {
-                scanner.other_value(start)
-            };
-            walk.pass_value(slot, start, end?, cells);
-            walk.next = next.into();
-        }
-    }
-
-    /// Passes known joints and short values. Says whether it has stopped after a joint, and not before one.
-    ///
-    /// It calls nothing, so that all it needs stays in registers.
-    #[inline(always)]
-    fn follow_known(&self, walk: &mut Walk, scanner: &mut Scanner, cells: &mut [Extent]) -> bool {
-        let (classes, joints) = (&*self.classes, &self.joints[..]);
-        let covered = scanner.bytes.get(classes.start..classes.end).unwrap_or_default();
-        let (mut offset, mut lines) = (walk.at - classes.start, scanner.lines);
-        let is_after_joint = loop {
-            let Some(window) = window::<{ HEAD + WINDOW }>(covered, offset) else { break false };
-            let mut index = walk.next;
-            if !joints[index].starts(window) {
-                // Until a joint has a successor, the slow way gives it one.
-                let is_taught = index != STRANGER;
-                index = self.by_sketch[sketch(window, walk.scope())].into();
-                if !(is_taught && joints[index].starts(window) && joints[index].scope == walk.scope()) {
-                    break false;
+            self.classes.cover(self.level, scanner.bytes, walk.at);
+            let pause = dispatch!(self.level, simd => self.follow_known(simd, &mut walk, scanner.bytes, table));
+            scanner.lines = Joint::lines(walk.tally);
+            match pause {
+                Pause::BeforeJoint if self.classes.is_spent(scanner.bytes, walk.at) => continue,
+                Pause::BeforeJoint => {
+                    let opening = Joint::members(walk.tally) == 0;
+                    let scope = Scope { opening, nested: start != Joints::START };
+                    (walk.joint, walk.at) = self.joints.scan(walk.joint, scope, scanner, walk.at)?;
+                    let members =
+                        Joint::members(walk.tally) + u32::from(self.joints.all[walk.joint].slot != Joint::END);
+                    walk.tally = Joint::tally(scanner.lines, members);
                 }
+                Pause::AfterJoint => {}
+                Pause::AfterRow => break,
             }
-            let joint = &joints[index];
-            let len = usize::from(joint.len) % HEAD;
-            (walk.joint, walk.next) = (index, joint.next.into());
-            (offset, lines) = (offset + len, lines + u32::from(joint.lines));
-            if joint.slot == Joint::END {
-                break true;
+            let slot = self.joints.all[walk.joint].slot;
+            if slot == Joint::END {
+                table.add(&walk);
+                break;
             }
-            let (digits, stops) = (|| classes.digits(offset), || classes.string_stops(offset + 1));
-            let Some(len) = short_scalar::<56>(part(window, len), digits, stops) else { break true };
-            walk.pass_value(joint.slot, classes.start + offset, classes.start + offset + len, cells);
-            offset += len;
-        };
-        (walk.at, scanner.lines) = (classes.start + offset, lines);
-        is_after_joint
+            let value = scanner.space(walk.at);
+            walk.at = match scanner.byte(value) {
+                b'{' => deeper(scanner.level, || self.nested(scanner, value, walk.joint))?,
+                _ => scanner.other_value(value)?,
+            };
+            table.cells[table.rows.len() * table.width + slot as usize] = Extent::new(value, walk.at);
+            walk.tally = Joint::tally(scanner.lines, Joint::members(walk.tally));
+        }
+        scanner.ascend();
+        Ok(walk.at)
     }
 
-    /// The joint at `at`, and its end.
-    #[inline(never)]
-    fn follow_any(
-        &mut self,
-        last: usize,
-        expected: usize,
-        scope: Scope,
-        scanner: &mut Scanner,
-        at: usize,
-    ) -> Scan<(usize, usize)> {
-        if expected != STRANGER && scanner.bytes[at..].starts_with(&self.spellings[expected]) {
-            scanner.lines += u32::from(self.joints[expected].lines);
-            return Ok((expected, at + self.spellings[expected].len()));
+    /// Passes known joints, short values and the gaps between records. Nearly all of a text goes through this loop,
+    /// which calls nothing, so that what it needs stays in registers.
+    #[inline(always)]
+    fn follow_known(&self, simd: impl Simd, walk: &mut Walk, bytes: &[u8], table: &mut Table) -> Pause {
+        let (classes, covered) = (&*self.classes, &bytes[..self.classes.end]);
+        loop {
+            let cells = &mut table.cells[table.rows.len() * table.width..];
+            let Walk { mut at, joint: mut last, mut tally, .. } = *walk;
+            let mut joint = &self.joints.all[last];
+            let pause = loop {
+                let Some(window) = window::<{ HEAD + WINDOW }>(covered, at) else { break Pause::BeforeJoint };
+                let Some(next) = self.joints.known(simd, joint, part(window, 0)) else { break Pause::BeforeJoint };
+                (last, joint) = next;
+                let len = usize::from(joint.len) % HEAD;
+                (at, tally) = (at + len, tally + joint.tally);
+                let Some(cell) = cells.get_mut(joint.slot as usize) else { break Pause::AfterRow };
+                let Some(len) = short_scalar(part(window, len), || classes.non_digits(at), || classes.stops_after(at))
+                else {
+                    break Pause::AfterJoint;
+                };
+                *cell = Extent::new(at, at + len);
+                at += len;
+            };
+            (walk.at, walk.joint, walk.tally) = (at, last, tally);
+            let Pause::AfterRow = pause else { return pause };
+            table.add(walk);
+            let has_room = table.width > 0 && (table.rows.len() + 1) * table.width <= table.cells.len();
+            if !has_room || !window(bytes, at).is_some_and(|window| self.gap.starts(simd, window)) {
+                return Pause::AfterRow;
+            }
+            let (start, lines) = (at + usize::from(self.gap.len) - 1, Joint::lines(tally + self.gap.tally));
+            *walk = Walk { at: start, joint: Joints::START, tally: Joint::tally(lines, 0), start, start_lines: lines };
         }
-        let lines_before = scanner.lines;
-        let joint = scanner.joint(at, scope.opening)?;
-        let spelling = &scanner.bytes[at..joint.end];
-        let index = self.by_spelling[usize::from(scope.nested)].get(spelling).copied().unwrap_or_else(|| {
-            let slot =
-                joint.key.map_or(Joint::END, |key| if scope.nested { 0 } else { self.slot(&scanner.bytes[key]) });
-            self.remember(spelling, Joint::new(spelling, scope, slot, scanner.lines - lines_before))
-        });
-        self.by_sketch[padded(spelling, 0, |window: &[u8; HEAD]| sketch(window, scope))] = index as u16;
-        // A stranger stands for joints of any scope, so what follows one says nothing.
-        if last != STRANGER {
-            let last = &mut self.joints[last];
-            *(if scope.opening { &mut last.inner } else { &mut last.next }) = index as u16;
-        }
-        Ok((index, joint.end))
     }
+}
 
-    fn slot(&self, quoted_key: &[u8]) -> u32 {
-        let key = str::from_utf8(quoted_key).ok().map(|key| Builder::default().string(key, 0).0);
-        key.and_then(|key| self.keys.position(&key)).map_or(0, |position| position as u32 + 1)
-    }
-
-    fn remember(&mut self, spelling: &[u8], joint: Joint) -> usize {
-        if self.joints.len() == MOST_JOINTS || spelling.len() > LONGEST_JOINT {
-            self.joints[STRANGER].slot = joint.slot;
-            return STRANGER;
+impl Table<'_> {
+    /// A table with no width only lends its one cell to an object that is passed over.
+    #[inline(always)]
+    fn add(&mut self, walk: &Walk) {
+        if self.width > 0 {
+            let (extent, members) = (Extent::new(walk.start, walk.at), Joint::members(walk.tally));
+            self.rows.push(Row { extent, line: walk.start_lines, members });
         }
-        self.by_spelling[usize::from(joint.scope.nested)].insert(spelling.into(), self.joints.len());
-        self.joints.push(joint);
-        self.spellings.push(spelling.into());
-        self.joints.len() - 1
     }
 }

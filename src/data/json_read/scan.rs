@@ -1,7 +1,9 @@
 //! Checks JSON, and finds where its values end.
 
+use std::num::NonZero;
+
 use super::lanes::{self, byte, padded, part, window};
-use super::{deeper, number};
+use super::{Row, deeper, number};
 use crate::data::Value;
 use crate::{Error, Limits};
 
@@ -13,7 +15,8 @@ pub(crate) struct Scanner<'a> {
     pub bytes: &'a [u8],
     /// How many line breaks it has passed.
     pub lines: u32,
-    /// How much deeper values may nest.
+    /// How many arrays and objects are open, and how many may be.
+    pub(super) level: usize,
     depth: usize,
 }
 
@@ -91,12 +94,19 @@ impl Flaw {
 
 impl<'a> Scanner<'a> {
     pub(crate) fn new(bytes: &'a [u8], depth: usize) -> Self {
-        Self { bytes, lines: 0, depth }
+        Self { bytes, lines: 0, level: 0, depth }
     }
 
     #[inline(always)]
     pub(crate) fn byte(&self, at: usize) -> u8 {
         byte(self.bytes, at)
+    }
+
+    /// Goes back to the end of the record `row`.
+    pub(crate) fn rewind(&mut self, row: &Row) -> usize {
+        let inside = memchr::memchr_iter(b'\n', &self.bytes[row.extent.range()]).count();
+        (self.lines, self.level) = (row.line + inside as u32, 0);
+        row.extent.range().end
     }
 
     /// Passes over any white space.
@@ -132,8 +142,8 @@ impl<'a> Scanner<'a> {
             b'"' => self.string(at),
             b'-' if self.byte(at + 1) == b'I' => self.word(at, b"-Infinity"),
             b'-' | b'0'..=b'9' => number::end(self.bytes, at).or_else(|spoilt| flaw(spoilt, Wanted::Number)),
-            b'{' => self.descend(at).and_then(|()| deeper(|| self.object(at))).inspect(|_| self.ascend()),
-            b'[' => self.descend(at).and_then(|()| deeper(|| self.array(at))).inspect(|_| self.ascend()),
+            b'{' => self.descend(at).and_then(|()| deeper(self.level, || self.object(at))).inspect(|_| self.ascend()),
+            b'[' => self.descend(at).and_then(|()| deeper(self.level, || self.array(at))).inspect(|_| self.ascend()),
             b'n' => self.word(at, b"null"),
             b't' => self.word(at, b"true"),
             b'f' => self.word(at, b"false"),
@@ -155,13 +165,13 @@ impl<'a> Scanner<'a> {
     /// Enters the array or object at `at`.
     #[inline(always)]
     pub(super) fn descend(&mut self, at: usize) -> Scan<()> {
-        self.depth = self.depth.checked_sub(1).ok_or(Flaw { at, wanted: Wanted::LessDepth })?;
-        Ok(())
+        self.level += 1;
+        if self.level > self.depth { flaw(at, Wanted::LessDepth) } else { Ok(()) }
     }
 
     #[inline(always)]
     pub(super) fn ascend(&mut self) {
-        self.depth += 1;
+        self.level -= 1;
     }
 
     fn array(&mut self, at: usize) -> Scan {
@@ -233,35 +243,33 @@ pub(super) struct Passed {
     pub end: usize,
 }
 
-/// How many bytes a short scalar is read from.
-pub(super) const WINDOW: usize = 64;
+/// How many bytes a short scalar is read from: one for each bit of a word, and the quote before them.
+pub(super) const WINDOW: usize = 65;
 
 /// The length of the scalar that `window` starts with, if it is short and plain. This is all that most values need.
 ///
-/// `digits` gives a bit for each digit among the first `REACH` bytes. `stops` gives the same, from the second byte on,
-/// for those that stop a string.
+/// `non_digits` gives a bit for each byte that is no digit, as far as it can see. `stops` gives the same, from the
+/// second byte on, for those that stop a string.
 #[inline(always)]
-pub(super) fn short_scalar<const REACH: usize>(
+pub(super) fn short_scalar(
     window: &[u8; WINDOW],
-    digits: impl FnOnce() -> u64,
+    non_digits: impl FnOnce() -> u64,
     stops: impl FnOnce() -> u64,
 ) -> Option<usize> {
-    let first = |bits: u64| (bits | 1 << REACH).trailing_zeros() as usize;
+    let first = |bits: u64| NonZero::new(bits).map(|bits| bits.trailing_zeros() as usize);
     match window[0] {
-        b'"' => Some(first(stops()) + 2).filter(|&len| window[len - 1] == b'"'),
+        b'"' => Some(first(stops())? + 2).filter(|&len| window[len - 1] == b'"'),
         ..=b'9' => {
             let sign = usize::from(window[0] == b'-');
-            let others = !digits() ^ sign as u64;
-            let (point, mut len) = (first(others), first(others));
+            let others = non_digits() ^ sign as u64;
+            let point = first(others)?;
+            let mut len = point;
             if window[point] == b'.' {
-                len = first(others & others.wrapping_sub(1));
-                if len == point + 1 {
-                    return None;
-                }
+                len = first(others & (others - 1)).filter(|&len| len > point + 1)?;
             }
             // One digit before the point may be any; several must not start with a zero.
             let starts_well = point > sign && window[sign] >= b'0' + u8::from(point > sign + 1);
-            (starts_well && len < REACH && window[len] | 0x20 != b'e').then_some(len)
+            (starts_well && window[len] | 0x20 != b'e').then_some(len)
         }
         _ => short_word(window),
     }
@@ -270,7 +278,7 @@ pub(super) fn short_scalar<const REACH: usize>(
 /// [`short_scalar`], testing the bytes on the spot.
 #[inline(always)]
 pub(super) fn short_len(window: &[u8; WINDOW]) -> Option<usize> {
-    short_scalar::<32>(window, || lanes::digits(window, 0), || lanes::string_stops(window, 1))
+    short_scalar(window, || lanes::digits(window, 0) ^ u64::from(u32::MAX), || lanes::string_stops(window, 1))
 }
 
 /// The length of the `true`, `false` or `null` that `window` starts with. Which it is is not branched on.

@@ -4,7 +4,7 @@ use super::rows::{Marks, NoRow, Rows, bare, is_blank, unquote};
 use super::syntax::{Scan, Stop, Syntax, Wants};
 use crate::Error;
 use crate::data::cell::Typing;
-use crate::data::json_read::{Cells, Extent};
+use crate::data::json_read::{Cells, Extent, Row};
 use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text, Value};
 
 /// Wide tables come in smaller batches.
@@ -82,7 +82,7 @@ impl Syntax for Csv {
                     cells.fill(Extent::default());
                 }
             }
-            scan.rows.push((row, line));
+            scan.rows.push(Row::new(row, line));
         };
         (scan.len, scan.lines) = (rows.at, rows.lines);
         stop

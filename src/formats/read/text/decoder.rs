@@ -156,10 +156,11 @@ impl Decoder {
         let stamp = |count: u64| Stamp::new(Default::default(), Origin(first + count));
         let mut stamps = match self.dialect.counts_items() {
             true => Vec::from_iter((0..rows.len() as u64).map(stamp)),
-            false => Vec::from_iter(rows.iter().map(|&(_, line)| stamp(line.into()))),
+            false => Vec::from_iter(rows.iter().map(|row| stamp(row.line.into()))),
         };
-        let oversized =
-            self.is_too_long(bytes.len()).then(|| rows.iter().position(|(row, _)| self.is_too_long(row.range().len())));
+        let oversized = self
+            .is_too_long(bytes.len())
+            .then(|| rows.iter().position(|row| self.is_too_long(row.extent.range().len())));
         let failure = oversized.flatten().map(|row| self.too_long(stamps.split_off(row)[0].origin));
         let mended;
         let text = match simdutf8::basic::from_utf8(bytes) {
@@ -176,7 +177,7 @@ impl Decoder {
         let (mut start, len) = (0, stamps.len());
         for (row, error) in faults.into_iter().take_while(|&(row, _)| row < len) {
             self.emit(text, start..row, stamps[start..row].to_vec(), sieve);
-            let bytes = bytes[self.scan.rows[row].0.range()].trim_ascii_end().to_vec();
+            let bytes = bytes[self.scan.rows[row].extent.range()].trim_ascii_end().to_vec();
             self.pieces.push_back(Ok(Piece::Bad(Reject { error, origin: stamps[row].origin, bytes })));
             start = row + 1;
         }
@@ -188,7 +189,7 @@ impl Decoder {
     /// Faults the rows that are not UTF-8, and gives a text in which the others have their places.
     #[cold]
     fn mend(&mut self, bytes: &[u8]) -> String {
-        let invalid = (0..).zip(&self.scan.rows).filter(|(_, (row, _))| str::from_utf8(&bytes[row.range()]).is_err());
+        let invalid = (0..).zip(&self.scan.rows).filter(|(_, row)| str::from_utf8(&bytes[row.extent.range()]).is_err());
         self.scan.faults.extend(invalid.map(|(row, _)| (row, super::not_utf8())));
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {

@@ -3,7 +3,7 @@
 use memchr::{memchr, memmem, memrchr};
 
 use super::syntax::{Scan, State, Stop, Syntax, Wants};
-use crate::data::json_read::{Builder, Cells, Extent, Flaw, Objects, Scanner};
+use crate::data::json_read::{Builder, Cells, Flaw, Objects, Scanner};
 use crate::data::{Column, Fields, Keys, Text, Value};
 use crate::formats::read::layout::{DATAPOINT_KEYS, no_datapoint};
 use crate::{Error, Limits};
@@ -19,6 +19,8 @@ pub(super) struct JsonDialect {
     pub one_line: bool,
     /// A record takes several lines.
     spread: bool,
+    /// What stands between the first two.
+    between: Vec<u8>,
     /// What comes before a record, and how much of that record is sure or likely to follow.
     gap: Vec<u8>,
     sure: Vec<u8>,
@@ -54,7 +56,7 @@ impl JsonDialect {
         let next = if array && scanner.byte(after) == b',' { scanner.space(after + 1) } else { after };
         let opening = first.get(..1).filter(|opening| matches!(opening, [b'{' | b'['])).unwrap_or_default();
         let indent = memrchr(b'\n', &bytes[..start.min(bytes.len())]).map(|at| &bytes[at..start]);
-        let between = end.map(|end| &bytes[end..next]).filter(|_| next < bytes.len() && next > after);
+        let between = end.map(|end| &bytes[end..next]).filter(|_| next < bytes.len() && (next > after || !array));
         let gap = match between {
             _ if !array => b"\n",
             Some(between) => &between[memrchr(b'\n', between).unwrap_or(0)..],
@@ -68,6 +70,7 @@ impl JsonDialect {
             array,
             one_line: array && memchr(b'\n', bytes[top..].trim_ascii_end()).is_none(),
             spread,
+            between: between.unwrap_or(if array { b"," } else { b"\n" }).into(),
             gap: gap.into(),
             sure: [gap, opening].concat(),
             likely: [gap, key.filter(|_| !by_line).map_or(opening, |colon| &first[..colon])].concat(),
@@ -98,7 +101,13 @@ impl Json {
         if datapoints {
             DATAPOINT_KEYS.into_iter().for_each(|key| _ = fields.entry(&[key.into()]));
         }
-        Self { objects: Objects::new(fields, &dialect.shape), dialect, builder: Builder::default(), datapoints, limits }
+        Self {
+            objects: Objects::new(fields, &dialect.shape, Some(dialect.between.clone())),
+            dialect,
+            builder: Builder::default(),
+            datapoints,
+            limits,
+        }
     }
 
     /// Scans records until `scan` has `most` or the bytes run out. It stands at the start of the one that fails.
@@ -118,16 +127,19 @@ impl Json {
                 (State::Outside, 0xef) if scanner.bytes[at..].starts_with(BOM) => (at + BOM.len(), state),
                 (State::Outside, b'[') if array => (at + 1, State::Opened),
                 (State::Outside, _) if array => return Err(Flaw::after_end(at)),
-                _ if scan.rows.len() == most => return Ok(()),
+                _ if self.objects.rows.len() == most => return Ok(()),
                 (_, first) => {
-                    let end = self.objects.push(scanner, at)?;
+                    let count = self.objects.rows.len();
+                    let end = match (self.objects.push(scanner, at, most), self.objects.rows[count..].last()) {
+                        (Ok(end), _) => end,
+                        (Err(flaw), None) => return Err(flaw),
+                        // The record that failed is scanned again, so that it is known where that starts.
+                        (Err(_), Some(last)) => scanner.rewind(last),
+                    };
                     if !matches!(first, b'{' | b'[') {
-                        check_after_scalar(scanner.bytes, end, array, ended)?;
+                        check_after_scalar(scanner.bytes, end, array, ended)
+                            .inspect_err(|_| self.objects.rows.truncate(count))?;
                     }
-                    if self.datapoints && !self.objects.has_only_wanted(scan.rows.len()) {
-                        scan.faults.insert(scan.rows.len(), self.no_datapoint(&scanner.bytes[at..end]));
-                    }
-                    scan.rows.push((Extent::new(at, end), scan.lines));
                     (end, if array { State::AfterItem } else { state })
                 }
             };
@@ -157,9 +169,17 @@ fn check_after_scalar(bytes: &[u8], end: usize, array: bool, ended: bool) -> Res
 
 impl Syntax for Json {
     fn scan(&mut self, bytes: &[u8], ended: bool, most: usize, scan: &mut Scan) -> Stop {
-        let most = most.min(self.objects.clear());
+        let most = self.objects.clear(most.min(bytes.len() + 1));
+        // A datapoint is one level deeper than its data.
         let mut scanner = Scanner::new(bytes, self.limits.data_depth.saturating_add(self.datapoints.into()));
-        let Err(flaw) = self.scan_records(&mut scanner, ended, most, scan) else {
+        let scanned = self.scan_records(&mut scanner, ended, most, scan);
+        scan.rows.extend_from_slice(&self.objects.rows);
+        for row in
+            (0..if self.datapoints { scan.rows.len() } else { 0 }).filter(|&row| !self.objects.has_only_wanted(row))
+        {
+            scan.faults.insert(row, self.no_datapoint(&bytes[scan.rows[row].extent.range()]));
+        }
+        let Err(flaw) = scanned else {
             return if scan.len < bytes.len() { Stop::Full } else { Stop::Dry };
         };
         if !ended && flaw.may_be_cut_short(bytes) {

@@ -1,7 +1,7 @@
 //! A text on each line.
 
 use super::syntax::{Scan, Stop, Syntax};
-use crate::data::json_read::{Cells, Extent};
+use crate::data::json_read::{Cells, Extent, Row};
 use crate::data::{BATCH_ROWS, Column, Fields, Text};
 
 #[derive(Default)]
@@ -15,7 +15,7 @@ impl Syntax for Lines {
         for end in memchr::memchr_iter(b'\n', bytes).chain(unfinished).take(most) {
             let line = Extent::new(scan.len, end - usize::from(bytes[scan.len..end].ends_with(b"\r")));
             self.0.push(line);
-            scan.rows.push((line, scan.lines));
+            scan.rows.push(Row::new(line, scan.lines));
             (scan.len, scan.lines) = (bytes.len().min(end + 1), scan.lines + 1);
         }
         if self.0.len() == most { Stop::Full } else { Stop::Dry }

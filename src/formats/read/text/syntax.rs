@@ -3,7 +3,7 @@
 use super::csv::{Csv, CsvDialect};
 use super::json::{Json, JsonDialect};
 use super::lines::Lines;
-use crate::data::json_read::{Cells, Extent};
+use crate::data::json_read::{Cells, Row};
 use crate::data::{Column, Fields, Text};
 use crate::formats::read::part::Faults;
 use crate::{Error, Limits};
@@ -96,8 +96,7 @@ pub(super) trait Syntax: Send {
 /// The records that a scan has found.
 #[derive(Default)]
 pub(super) struct Scan {
-    /// Where each lies, and how many line breaks come before it.
-    pub rows: Vec<(Extent, u32)>,
+    pub rows: Vec<Row>,
     /// The rows that are whole, but wrong.
     pub faults: Faults,
     /// How many bytes and line breaks it has passed, and the state there.
