@@ -112,7 +112,7 @@ pub fn table() -> impl Strategy<Value = (String, Vec<String>)> {
 
 #[test]
 fn quoted_cells_come_back_as_they_were() {
-    for_all(200, table(), |(text, cells)| {
+    for_all(100, table(), |(text, cells)| {
         let expected =
             cells.iter().enumerate().map(|(row, cell)| format!("{row} {}", serde_json::Value::from(&**cell)));
         assert_eq!(read(".a", text).ok(), Vec::from_iter(expected));

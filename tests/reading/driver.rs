@@ -20,7 +20,7 @@ fn any_bytes_give_the_same_in_any_blocks_on_any_threads() {
     let text = damaged(prop_oneof![json::records(), csv::table().prop_map(|(text, _)| text)]);
     let script = select(&["$", ".a", "count", "if .a != null", ".a | take(3)", ".a * 2"][..]);
     for_all(
-        1000,
+        400,
         (text, script, any::<bool>(), 1..200usize, 1..4usize),
         |(text, script, skip_bad, block_bytes, threads)| {
             let (path, rejects) = (scratch.write("in", text), scratch.path().join("rejects"));

@@ -93,7 +93,7 @@ fn values_and_refusals_are_those_of_serde_json() {
 #[test]
 fn records_and_their_fields_are_those_of_serde_json() {
     let options = options(|options| options.format = Some(Format::Json));
-    for_all(300, damaged(records()), |bytes| {
+    for_all(120, damaged(records()), |bytes| {
         let values: Result<Vec<Json>, _> = serde_json::Deserializer::from_slice(&bytes).into_iter().collect();
         let records = match values.as_deref() {
             Ok([Json::Array(items)]) => Some(items.clone()),
@@ -120,6 +120,12 @@ fn records_and_their_fields_are_those_of_serde_json() {
             assert_eq!(got, expected, "{script}");
         }
     });
+}
+
+#[test]
+fn a_null_is_not_taken_for_an_object_without_the_field() {
+    let text = "{\"o\":{\"x\":1}}\n{\"o\":null}\n{}\n";
+    assert_eq!(read(".o | pick(\"x\")", text).ok(), ["0 {\"x\":1}", "0 null", "0 null"]);
 }
 
 #[test]

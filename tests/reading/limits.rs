@@ -26,21 +26,21 @@ fn a_record_past_the_limit_ends_the_run() {
 
 #[test]
 fn a_record_without_end_is_refused() {
-    let small = options(|options| options.limits.value_bytes = 1 << 20);
+    let small = options(|options| options.limits.value_bytes = 1 << 17);
     for start in ["{\"a\":\"", "[1,\"", "a,b\n1,\"", "a,b\n1,2\n3,", "header"] {
         let endless =
             Input::Bytes { name: "in".into(), bytes: Box::new(start.as_bytes().chain(std::io::repeat(b'x'))) };
-        run_on("$", vec![endless], &small, 2).fails(&["limit of 1 MiB"]);
+        run_on("$", vec![endless], &small, 2).fails(&["limit of 131072 bytes"]);
     }
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn limits_refuse_under_a_memory_cap() {
-    for (input, limit) in
-        [("(echo '{\"a\":1}'; printf '\"'; tr '\\0' x < /dev/zero)", "256 MiB"), ("tr '\\0' '[' < /dev/zero", "512")]
+    for (input, format, limit) in
+        [("cat /dev/zero", "lines", "256 MiB"), ("tr '\\0' '[' < /dev/zero", "json", "512")]
     {
-        let line = format!("{input} | (ulimit -d 1500000; exec \"$0\" run count --threads 2)");
+        let line = format!("{input} | (ulimit -d 1500000; exec \"$0\" run count --from {format} --threads 2)");
         let outcome = crate::common::finish(
             std::process::Command::new("sh").args(["-c", &line, env!("CARGO_BIN_EXE_pipescript")]),
             b"",

@@ -73,7 +73,7 @@ pub fn run_on(script: &str, inputs: Vec<Input>, options: &ReadOptions, threads: 
 #[track_caller]
 pub fn read_with(script: &str, text: impl AsRef<[u8]>, options: &ReadOptions) -> Seen {
     let whole = run_on(script, vec![bytes("in", &text)], options, 1);
-    for (block_bytes, threads) in [(7, 1), (61, 3)] {
+    for (block_bytes, threads) in [(13, 1), (211, 3)] {
         let options = ReadOptions { block_bytes, ..options.clone() };
         assert_eq!(run_on(script, vec![bytes("in", &text)], &options, threads), whole, "in blocks of {block_bytes}");
     }

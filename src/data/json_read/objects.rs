@@ -93,8 +93,8 @@ impl Objects {
 
     /// Decodes `fields` of these rows. `text` is what was scanned.
     pub(crate) fn column(&mut self, text: &str, rows: &[u32], fields: &Fields, builder: &mut Builder) -> Column {
-        let has_fields = |&row: &u32| self.rows[row as usize].members != Row::OTHER;
-        if !fields.whole && (fields.named.is_empty() || rows.iter().all(has_fields)) {
+        let is_object = |&row: &u32| self.rows[row as usize].members < Row::OTHER;
+        if !fields.whole && (fields.named.is_empty() || rows.iter().all(is_object)) {
             let columns =
                 fields.named.iter().map(|(name, fields)| self.field(text, rows, name, fields, builder)).collect();
             return Column::records(Keys::new(fields.named.iter().map(|(name, _)| name.clone()).collect()), columns);
@@ -127,7 +127,12 @@ impl Objects {
         if !fields.whole && fields.named.is_empty() {
             return Column::default();
         }
-        if let Some(inner) = self.split(text, rows, name, fields.whole) {
+        let Some(cells) = self.cells(name) else { return Column::default() };
+        let is_object = |&row: &u32| text.as_bytes()[cells.get(row as usize).range()].starts_with(b"{");
+        if self.level < SPLIT_LEVELS
+            && rows.iter().all(is_object)
+            && let Some(inner) = self.split(text, rows, name, fields.whole)
+        {
             return inner.column(text, &Vec::from_iter(0..rows.len() as u32), fields, builder);
         }
         let Some(cells) = self.cells(name) else { return Column::default() };
@@ -142,15 +147,11 @@ impl Objects {
         )
     }
 
-    /// Scans the values of the field `name` in these rows as a batch of their own, if that is likely to pay.
+    /// Scans the values of the field `name` in these rows as a batch of their own, unless they are wanted `whole`
+    /// and are too wide.
     pub(crate) fn split(&mut self, text: &str, rows: &[u32], name: &Text, whole: bool) -> Option<&mut Self> {
         let slot = self.predictor.joints.keys.position(name)?;
         let cells = Cells { table: self.cells.get(slot + 1..)?, width: self.width };
-        let extents = rows.iter().map(|&row| cells.get(row as usize));
-        let is_object = |cell: Extent| text[cell.range()].starts_with('{');
-        if whole && !(self.level < SPLIT_LEVELS && extents.clone().all(is_object)) {
-            return None;
-        }
         let inner = self.inner[slot].get_or_insert_with(|| {
             let mut wanted = self.wanted.get(name).cloned().unwrap_or_default();
             wanted.whole |= self.wanted.whole;
@@ -162,7 +163,7 @@ impl Objects {
         }
         inner.cells.resize(inner.cells.len().max(rows.len() * inner.width), Extent::default());
         let mut scanner = Scanner::new(text.as_bytes(), usize::MAX);
-        for extent in extents {
+        for extent in rows.iter().map(|&row| cells.get(row as usize)) {
             match extent.is_empty() {
                 true => inner.rows.push(Row { extent, line: 0, members: Row::NULL }),
                 false => _ = inner.push(&mut scanner, extent.range().start, rows.len()).ok()?,

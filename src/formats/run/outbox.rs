@@ -10,12 +10,11 @@ use crate::{Error, Result};
 /// How many bytes of outputs are held before they are written. One block can make any number of them.
 const HELD_BYTES: usize = 4 << 20;
 
-/// Roughly how much memory a batch takes, judging by some of its rows.
+/// Roughly how much memory a batch takes, judging by its first rows.
 pub(super) fn weight(batch: &Batch) -> usize {
-    let step = batch.len().div_ceil(16).max(1);
-    let sampled =
-        (0..batch.len()).step_by(step).map(|row| batch.data.size(row).bytes.saturating_add(size_of::<Stamp>()));
-    sampled.fold(0, usize::saturating_add).saturating_mul(step)
+    let sampled = batch.len().min(64);
+    let row = batch.data.total_size(sampled).bytes.checked_div(sampled).unwrap_or_default();
+    row.saturating_add(size_of::<Stamp>()).saturating_mul(batch.len())
 }
 
 /// The end of a run that threads reach in the stream's order.

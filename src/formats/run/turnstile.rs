@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::formats::write::lock;
 
 /// Waking a thread takes about as long as decoding a block, so a thread stays awake for that long first.
-const SPIN: Duration = Duration::from_micros(300);
+const SPIN: Duration = Duration::from_micros(200);
 
 const CLOSED: u64 = u64::MAX;
 
@@ -38,7 +38,7 @@ impl<T> Turnstile<T> {
         let is_early = || self.now.load(Ordering::Acquire) < ticket;
         let since = Instant::now();
         while is_early() && since.elapsed() < SPIN {
-            std::thread::yield_now();
+            std::hint::spin_loop();
         }
         if is_early() {
             let mut sleepers = lock(&self.sleepers);

@@ -169,6 +169,11 @@ impl Part for Blocks {
         }
         self.decoder.unseen.append(&mut glimpsed);
         seam.carry.drain(..std::mem::take(&mut seam.cursor.at));
+        let most = text.context.options.limits.value_bytes.saturating_add(2 * self.bytes.len());
+        if seam.carry.len() > most / 3 {
+            // Doubling from here could take twice what the longest record needs.
+            seam.carry.reserve_exact(most.saturating_sub(seam.carry.len()));
+        }
         seam.carry.extend_from_slice(&self.bytes[rest..]);
         self.block.finished = stuck || !self.is_due(seam);
         self.report_seen();

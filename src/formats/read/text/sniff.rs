@@ -209,6 +209,8 @@ impl Start<'_> {
                     match piece {
                         Ok(Piece::Rows(batch, _)) => records.extend(batch.into_rows().map(|(_, record)| record)),
                         Ok(Piece::Bad(_)) if skips => {}
+                        // A record past the limit would only be copied to be refused again.
+                        Err(error) if records.is_empty() && head.len() > SAMPLE_BYTES => return Err(error),
                         _ => return Ok(((), Answer::Sure)),
                     }
                 }

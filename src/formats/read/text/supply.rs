@@ -141,7 +141,7 @@ impl Supply {
         let (mut head, ended) = (std::mem::take(&mut self.head), self.ended());
         head.drain(..std::mem::take(&mut self.taken));
         let len = head.len();
-        let more = len.min(most.saturating_sub(len)) + PIECE_BYTES;
+        let more = if 3 * len > most { most.saturating_sub(len) } else { len } + PIECE_BYTES;
         head.reserve_exact(more + PIECE_BYTES);
         match self.next_region(more) {
             Some(region) => region.read(&mut head, len)?,
