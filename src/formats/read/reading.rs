@@ -101,7 +101,7 @@ pub struct Reading {
 }
 
 impl Reading {
-    pub(super) fn new(inputs: Inputs) -> Self {
+    pub(crate) fn new(inputs: Inputs) -> Self {
         Self { inputs, hand: None, dry: false, ended: false }
     }
 

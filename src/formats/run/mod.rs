@@ -5,6 +5,7 @@
 //! the cache of the core that read it.
 
 mod outbox;
+mod outputs;
 mod turnstile;
 mod worker;
 
@@ -12,7 +13,9 @@ use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{Scope, ScopedJoinHandle};
 
-use super::read::Reader;
+pub use outputs::Outputs;
+
+use super::read::{Found, Ledger, Reader};
 use super::write::Sink;
 use crate::{Error, Result, Script};
 
@@ -82,10 +85,15 @@ pub fn run(reader: Reader, script: &mut Script, sink: &dyn Sink, options: &RunOp
     let inputs = reader.inputs_for(script, options.time_is_written)?;
     let ledger = inputs.ledger().clone();
     let totals = worker::work(inputs, script, sink, options).map_err(|error| ledger.locate(error))?;
-    let mut unseen = if totals.read_all && totals.read > 0 { script.field_spans() } else { Vec::new() };
+    let notes = notes(script, &found, &ledger, totals.read_all && totals.read > 0);
+    Ok(Summary { read: totals.read, written: totals.written, skipped: ledger.skipped(), notes })
+}
+
+/// A field can only be called missing if there were records, and the run `saw_all` of them.
+fn notes(script: &Script, found: &Found, ledger: &Ledger, saw_all: bool) -> Vec<Error> {
+    let mut unseen = if saw_all { script.field_spans() } else { Vec::new() };
     unseen.retain(|(name, _)| !ledger.has_seen(name));
-    let notes = ledger.skipped_note().into_iter().chain(unseen.iter().map(|(name, span)| found.never_seen(name, span)));
-    Ok(Summary { read: totals.read, written: totals.written, skipped: ledger.skipped(), notes: notes.collect() })
+    ledger.skipped_note().into_iter().chain(unseen.iter().map(|(name, span)| found.never_seen(name, span))).collect()
 }
 
 fn spawn<'scope, T: Send + 'scope>(
