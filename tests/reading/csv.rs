@@ -20,6 +20,7 @@ fn every_way_of_saving_a_table_gives_the_same_records() {
         " date , room , temp \n 2024-03-01 , \"hall\" , 1.5\n \n,,\n2024-03-02,den,2\n\n",
         "\"date\",\"room\",\"temp\"\n\"2024-03-01\",\"hall\",\"1.5\"\n\"\",\"\",\"\"\n\"2024-03-02\",\"den\",\"2\"\n",
         "date,room,temp,\n2024-03-01,hall,1.5,\n2024-03-02,den,2,\n",
+        "Where,,Values\ndate,room,temp\n2024-03-01,hall,1.5\n2024-03-02,den,2\n",
         "Export\ndate,room,temp\n2024-03-01,hall,1.5\n2024-03-02,den,2\n",
         "Export,,\n,,\ndate,room,temp\n2024-03-01,hall,1.5\n2024-03-02,den,2\n",
         "Export, house, March\n\ndate,room,temp\n2024-03-01,hall,1.5\n2024-03-02,den,2\n",

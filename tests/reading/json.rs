@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::Value as Json;
 
-use crate::support::{damaged, for_all, options, read, read_with};
+use crate::support::{bytes, damaged, for_all, options, read, read_with, run_on};
 
 fn joined(pieces: &'static [&'static str], len: std::ops::Range<usize>) -> impl Strategy<Value = String> {
     vec(select(pieces), len).prop_map(|pieces| pieces.concat())
@@ -168,6 +168,10 @@ fn arrays_are_unpacked_unless_each_line_has_one() {
     assert_eq!(read("$", "[[1,2],[3]]\n").ok(), ["0 [1,2]", "0 [3]"]);
     assert_eq!(read("$", "[1,2]\n[3]\n").ok(), ["0 [1,2]", "0 [3]"]);
     assert_eq!(read(".a", "[{\"a\":1}]\n[{\"a\":2}]\n").ok(), ["0 1", "0 2"]);
+    let named = |text| run_on("$", vec![bytes("a.jsonl", text)], &options(|_| {}), 1).ok();
+    assert_eq!(named("[1,2]\n"), ["0 [1,2]"]);
+    assert_eq!(named("[{},{}]\n"), ["0 {}", "0 {}"]);
+    assert_eq!(named("[{}]\n[{}]\n"), ["0 [{}]", "0 [{}]"]);
     assert_eq!(read("$", " [ ] ").ok(), [""; 0]);
 }
 

@@ -37,9 +37,7 @@ fn a_record_without_end_is_refused() {
 #[cfg(target_os = "linux")]
 #[test]
 fn limits_refuse_under_a_memory_cap() {
-    for (input, format, limit) in
-        [("cat /dev/zero", "lines", "256 MiB"), ("tr '\\0' '[' < /dev/zero", "json", "512")]
-    {
+    for (input, format, limit) in [("cat /dev/zero", "lines", "256 MiB"), ("tr '\\0' '[' < /dev/zero", "json", "512")] {
         let line = format!("{input} | (ulimit -d 1500000; exec \"$0\" run count --from {format} --threads 2)");
         let outcome = crate::common::finish(
             std::process::Command::new("sh").args(["-c", &line, env!("CARGO_BIN_EXE_pipescript")]),

@@ -122,6 +122,7 @@ fn every_record_needs_its_time() {
     let text = "ts,v\n,1\n1700000000,2\nnever,3\n";
     read(".v", text).fails(&["has no time", "line 2"]);
     assert_eq!(read_with(".v", text, &options(|options| options.skip_bad = true)).ok(), ["1700000000 2"]);
+    read(".v", "date,v\n45355,1\n").fails(&["spreadsheet", "--time-unit"]);
     read("dt", "a,b\n1,2\n").fails(&["--timestamp", "`a`, `b`"]);
     assert_eq!(read("at(.a) | t", "a,b\n1,2\n").ok(), ["1 1"]);
 }

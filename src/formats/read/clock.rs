@@ -19,8 +19,10 @@ pub(super) struct Clock {
     pub time_of_day: Option<Text>,
     /// Numbers count `10^scale` nanoseconds.
     pub scale: u32,
-    /// Whether the first time was a number.
+    /// Whether the times are expected to be numbers.
     pub numeric: bool,
+    /// Whether its numbers look like a spreadsheet's count of days, and so cannot be taken for seconds.
+    pub counts_days: bool,
     pub pattern: Option<Pattern>,
     pub order: Option<Order>,
     pub zone: TimeZone,
@@ -103,6 +105,8 @@ impl Clock {
             }
             (_, Value::Bool(_) | Value::Array(_) | Value::Object(_)) => Err(value.unexpected("a time")),
             _ if self.pattern.is_some() || value.convert_to_number().is_none() => self.read_text(&value.to_key()),
+            _ if self.counts_days => Err(Error::data(format_args!("{value} looks like a spreadsheet's count of days"))
+                .with_hint("format the column as dates and save it again; if these are seconds, say `--time-unit s`")),
             _ => Time::from_number(&value, self.scale).map(|time| (time, None)).map_err(|error| {
                 error.with_hint(
                     "`--time-unit` says whether numbers are s, ms, us or ns, and `--time-format` reads others",

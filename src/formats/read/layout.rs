@@ -14,6 +14,9 @@ const TIME_OF_DAY_NAMES: [&str; 10] =
     ["time", "timeofday", "hour", "zeit", "uhrzeit", "heure", "hora", "ora", "tijd", "tid"];
 const DURATION_WORDS: [&str; 6] = ["dur", "dauer", "elapsed", "length", "pace", "time"];
 
+/// How spreadsheets store the dates from 1968 to 2064.
+const SPREADSHEET_DAYS: std::ops::Range<f64> = 25_000.0..60_000.0;
+
 /// What a datapoint may hold. Only the first two are read.
 pub(super) const DATAPOINT_KEYS: [&str; 4] = ["t", "d", "o", "dt"];
 
@@ -221,16 +224,24 @@ impl<'a> Survey<'a> {
         let date_only =
             first.is_some_and(|first| (number.is_none() || pattern.is_some()) && !first.to_key().contains(':'));
         let time_of_day = if date_only && !datapoints { self.time_of_day(&path) } else { None };
-        let numeric = number.is_some() && pattern.is_none();
-        Ok(Clock { path, time_of_day, scale, numeric, pattern, order, zone: self.options.zone.clone() })
+        let counts_days = self.is_date_field(&path) && number.is_some_and(|number| SPREADSHEET_DAYS.contains(&number));
+        let numeric = number.is_some() && pattern.is_none() && !counts_days;
+        Ok(Clock { path, time_of_day, scale, numeric, counts_days, pattern, order, zone: self.options.zone.clone() })
+    }
+
+    /// Whether a field's name promises dates, and no option says that its numbers are something else.
+    fn is_date_field(&self, path: &[Text]) -> bool {
+        let is_date = |name: &Text| ["date", "datetime"].iter().any(|known| name.eq_ignore_ascii_case(known));
+        path.last().is_some_and(is_date) && self.options.time_unit.is_none()
     }
 
     /// The pattern for a `date` such as 20240301, which as seconds would be a day in 1970.
     fn packed_date(&self, path: &[Text], first: &Value) -> Option<Pattern> {
         let text = first.to_key();
         let likely = text.len() == 8 && ["19", "20"].iter().any(|century| text.starts_with(century));
-        let named = path.last()?.eq_ignore_ascii_case("date") && self.options.time_unit.is_none();
-        (likely && named).then(|| Pattern::new("%Y%m%d").ok())?.filter(|pattern| pattern.read(&text).is_ok())
+        (likely && self.is_date_field(path))
+            .then(|| Pattern::new("%Y%m%d").ok())?
+            .filter(|pattern| pattern.read(&text).is_ok())
     }
 
     /// The field that is named like a time of day and holds one, or else the one after the date, if it does.

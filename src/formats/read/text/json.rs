@@ -32,20 +32,15 @@ pub(super) struct JsonDialect {
 impl JsonDialect {
     /// Learns the layout from the start of a text. Also says whether that was enough to be sure, or `None` if the first
     /// record has not arrived.
-    pub(super) fn find(bytes: &[u8], in_a_row: bool, limits: &Limits) -> (Self, Option<bool>) {
+    pub(super) fn find(bytes: &[u8], rows: InARow, limits: &Limits) -> (Self, Option<bool>) {
         let mut scanner = Scanner::new(bytes, limits.data_depth.saturating_add(2));
         let top = scanner.space(0);
         let inside = scanner.space(top + 1);
-        let mut array = !in_a_row && scanner.byte(top) == b'[';
-        let mut sure = true;
-        if array && !matches!(scanner.byte(inside), b'{' | b']') {
-            // A line like `[1, 2]` with more after it is one of many.
-            let line = bytes[top..].iter().take(1 << 16).position(|&byte| byte == b'\n').map(|len| top + len);
-            if let Some(end) = line.filter(|&end| Scanner::new(&bytes[..end], limits.data_depth).value(top).is_ok()) {
-                array = scanner.space(end) == bytes.len();
-                sure = !array;
-            }
-        }
+        let (array, sure) = if scanner.byte(top) == b'[' {
+            unpacks(&bytes[top..], scanner.byte(inside), rows, limits)
+        } else {
+            (false, true)
+        };
         let start = if array { inside } else { top };
         let scanned = scanner.value(start);
         let (end, arrived) = (scanned.ok(), !scanned.is_err_and(|flaw| flaw.may_be_cut_short(bytes)));
@@ -85,6 +80,32 @@ impl JsonDialect {
 
     pub(super) fn guess(&self, bytes: &[u8]) -> Option<usize> {
         Some(memmem::find(bytes, &self.likely)? + self.gap.len())
+    }
+}
+
+/// How far it is known that a text holds values in a row, so that an array is one record.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum InARow {
+    Unknown,
+    /// Its extension says so.
+    Likely,
+    Certain,
+}
+
+/// Whether the array that `bytes` starts with holds the records, and whether more bytes could not change that.
+fn unpacks(bytes: &[u8], first_item: u8, rows: InARow, limits: &Limits) -> (bool, bool) {
+    let of_objects = matches!(first_item, b'{' | b']');
+    match (rows, first_item) {
+        (InARow::Certain, _) | (InARow::Likely, b']') => return (false, true),
+        (InARow::Likely, _) if !of_objects => return (false, true),
+        (InARow::Unknown, _) if of_objects => return (true, true),
+        _ => {}
+    }
+    // A line like `[1, 2]` with more after it is one of many.
+    let line = memchr(b'\n', &bytes[..bytes.len().min(1 << 16)]);
+    match line.filter(|&end| Scanner::new(&bytes[..end], limits.data_depth).value(0).is_ok()) {
+        Some(end) if bytes[end..].trim_ascii_start().is_empty() => (true, false),
+        line => (line.is_none(), true),
     }
 }
 

@@ -113,7 +113,9 @@ impl Preview {
             let (header, first) = (&self.rows[below], self.rows.get(below + 1));
             let heads_data = first.is_some_and(|first| first.typed() * 2 > first.filled() || is_typed(&first.cells[0]));
             let differs = row.spaced && !header.spaced || row.filled() < header.filled() || heads_data;
-            let stands_out = row.is_remark() && header.filled() > 1 || self.is_set_apart(below) && differs;
+            let groups_columns = heads_data && row.filled() < header.filled();
+            let stands_out =
+                row.is_remark() && header.filled() > 1 || groups_columns || self.is_set_apart(below) && differs;
             header.cells.len() == row.cells.len() && self.is_clear_header(below) && stands_out
         })
     }

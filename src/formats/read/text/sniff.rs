@@ -6,7 +6,7 @@ use super::blocks;
 use super::csv::CsvDialect;
 use super::decoder::{Cursor, Decoder, Step};
 use super::header::Header;
-use super::json::{BOM, JsonDialect};
+use super::json::{BOM, InARow, JsonDialect};
 use super::supply::Supply;
 use super::syntax::Dialect;
 use crate::data::json_read::Scanner;
@@ -49,7 +49,7 @@ pub(crate) fn open(
         Format::Csv | Format::Tsv => {
             start.header(format).map_err(|error| error.with_place(name))?.map_or(Dialect::Lines, Dialect::Csv)
         }
-        Format::Json | Format::Jsonl => Dialect::Json(start.json(format == Format::Jsonl)?),
+        Format::Json | Format::Jsonl => Dialect::Json(start.json(format)?),
         _ => Dialect::Lines,
     };
     let table = if let Dialect::Csv(table) = &dialect { Some(table) } else { None };
@@ -164,7 +164,12 @@ impl Start<'_> {
         })
     }
 
-    fn json(&mut self, in_a_row: bool) -> Result<JsonDialect> {
+    fn json(&mut self, format: Format) -> Result<JsonDialect> {
+        let in_a_row = match format {
+            Format::Jsonl if self.options.format.is_some() => InARow::Certain,
+            Format::Jsonl => InARow::Likely,
+            _ => InARow::Unknown,
+        };
         let limits = self.options.limits;
         self.ask(PATIENCE, |head, _| {
             let (dialect, answer) = JsonDialect::find(head, in_a_row, &limits);
