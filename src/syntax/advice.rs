@@ -59,6 +59,7 @@ fn hint(token: Token, touches: bool) -> Option<String> {
         (_, "?") => "choose with `ifelse(cond, a, b)`; a field that is not there is `null` anyway",
         (_, "\\") => "a script may span lines without a `\\`",
         (_, "\0") => "the file may be UTF-16: save it as UTF-8",
+        (_, "\x1b") => "it starts a terminal's colour code: remove those",
         (_, ".") => "the data is `$`, and its parts are `.name`, `.\"odd name\"` and `$[0]`; `each` gives them all",
         (_, "@") => "a variable is `@name`",
         (_, "not") => "put `not` and its operand in parentheses",

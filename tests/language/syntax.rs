@@ -1,7 +1,7 @@
 //! The shape of the tree, the parser's limits, and what the REPL asks of it.
 
 use pipescript::syntax::{self, Expr, ExprKind, Program, is_unfinished};
-use pipescript::{Limits, Result, Source};
+use pipescript::{Datapoint, Limits, Result, Script, Source};
 
 fn parse(script: &str) -> Result<Program> {
     syntax::parse(&Source::new("script", script), &Limits::default())
@@ -82,6 +82,20 @@ fn nesting_is_limited_and_fits_a_small_stack() {
         }
         let level = "a | f a or a and a < a + a * a:(";
         drop(parse(&format!("{}a{}", level.repeat(200), ").a".repeat(200))).unwrap().clone());
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn the_deepest_scripts_also_run_on_a_small_stack() {
+    let check = || {
+        for open in
+            ["1 + (", "window(1, ", "rolling(2, ", "by($, ", "map($, ", "scan(0, ", "ifelse($, ", "max(", "default("]
+        {
+            let mut script = Script::compile(&format!("{}${}", open.repeat(200), ")".repeat(200))).unwrap();
+            assert_eq!(script.copy().unwrap().run([Datapoint::at(1, 1)]).flatten().count(), 1, "{open}");
+            script.reset();
+        }
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
 }
