@@ -118,8 +118,15 @@ impl Operator for Branches {
         Partial { data: values.into(), len, failure }
     }
 
-    fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value, args: &[Value]) -> Result<Value> {
-        self.0[usize::from(args[0].to_bool()?)].one(scope, stamp, input)
+    fn one(
+        &mut self,
+        scope: &Scope,
+        stamp: &mut Stamp,
+        input: &Value,
+        args: &[Value],
+        answer: &mut Value,
+    ) -> Result<()> {
+        self.0[usize::from(args[0].to_bool()?)].one(scope, stamp, input, answer)
     }
 
     fn reset(&mut self, lanes: &[Lane]) {
@@ -180,21 +187,16 @@ struct Scan {
 
 impl Operator for Scan {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, _: &[Column]) -> Partial {
-        let (input, mut values) = (input.view(stamps.len()), Vec::with_capacity(stamps.len()));
+        let (input, mut values) = (input.view(stamps.len()), vec![Value::Null; stamps.len()]);
         for (row, stamp) in stamps.iter().enumerate() {
-            match self.one(scope, &mut { *stamp }, &input[row], &[]) {
-                Ok(value) => values.push(value),
-                Err(error) => return Partial::of(values, Some(stamp.fail(error))),
+            let acc = self.acc.get(stamp.lane);
+            if let Err(error) = self.expr.one(&Scope { acc, ..scope }, &mut { *stamp }, &input[row], &mut values[row]) {
+                values.truncate(row);
+                return Partial::of(values, Some(stamp.fail(error)));
             }
+            std::mem::replace(acc, values[row].clone()).discard();
         }
         Partial::of(values, None)
-    }
-
-    #[inline]
-    fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value, _: &[Value]) -> Result<Value> {
-        let acc = self.acc.get(stamp.lane);
-        *acc = self.expr.one(Scope { acc, ..scope }, &mut { *stamp }, input)?;
-        Ok(acc.clone())
     }
 
     fn reset(&mut self, lanes: &[Lane]) {

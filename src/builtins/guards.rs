@@ -16,7 +16,7 @@ impl Default for Order {
 
 impl Order {
     /// Moves on to `time`, and gives the time before.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, time: Time) -> Result<Time> {
         if time < self.0 { Err(step_back(self.0, time)) } else { Ok(std::mem::replace(&mut self.0, time)) }
     }

@@ -164,8 +164,8 @@ impl Operator for Field {
         Partial::whole(column.unwrap_or_default(), stamps.len())
     }
 
-    fn one(&mut self, _: Scope, _: &mut Stamp, input: &Value, _: &[Value]) -> Result<Value> {
-        self.of(input)
+    fn one(&mut self, _: &Scope, _: &mut Stamp, input: &Value, _: &[Value], answer: &mut Value) -> Result<()> {
+        answer.assign(self.of(input)?)
     }
 
     fn copy(&self) -> Result<Box<dyn Operator>> {

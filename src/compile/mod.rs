@@ -190,8 +190,9 @@ impl Compiler<'_> {
 
     /// The value of a chain that does not depend on its input.
     fn evaluate(&self, chain: &mut Chain) -> Result<Value> {
-        let value = chain.one(Scope::top(&self.options.limits), &mut Stamp::default(), &Value::Null);
-        value.map_err(|error| error.with_kind(ErrorKind::Script).without_datapoint())
+        let mut value = Value::Null;
+        let answered = chain.one(&Scope::top(&self.options.limits), &mut Stamp::default(), &Value::Null, &mut value);
+        answered.map(|()| value).map_err(|error| error.with_kind(ErrorKind::Script).without_datapoint())
     }
 
     fn pipe(&mut self, stages: &[Expr], place: &Place) -> Result<Chain> {

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Compiled, Compiler, Place};
-use crate::data::{Column, Duration, Number, Types, Value};
+use crate::data::{Column, Duration, Number, Stamp, Types, Value};
 use crate::engine::{self, Body, Chain, Constant, Facts, Link, Partial, Row, Scope, Stamps, Usage, scalar};
 use crate::syntax::{Expr, Operator};
 use crate::{Result, Span};
@@ -118,7 +118,7 @@ fn eagerly(operator: Operator) -> (Body, Types) {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn add(row: &mut Row) -> Result<Value> {
     match (row.arg(0), row.arg(1)) {
         (Value::Text(a), Value::Text(b)) => {
@@ -165,6 +165,21 @@ impl engine::Operator for Lazy {
         }
         let len = open.get(right.len).map_or(len, |&row| row as usize);
         Partial { data: values.into(), len, failure: right.failure.or(failure) }
+    }
+
+    fn one(
+        &mut self,
+        scope: &Scope,
+        stamp: &mut Stamp,
+        input: &Value,
+        args: &[Value],
+        answer: &mut Value,
+    ) -> Result<()> {
+        if args[0].to_bool()? == self.decisive {
+            return answer.assign(self.decisive.into());
+        }
+        self.right.one(scope, &mut { *stamp }, input, answer)?;
+        answer.assign(answer.to_bool()?.into())
     }
 
     fn copy(&self) -> Result<Box<dyn engine::Operator>> {

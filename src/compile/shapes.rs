@@ -48,8 +48,8 @@ impl Operator for MakeObject {
         Partial::whole(Column::records(self.0.clone(), columns), stamps.len())
     }
 
-    fn one(&mut self, _: Scope, _: &mut Stamp, _: &Value, args: &[Value]) -> Result<Value> {
-        Ok(Object::new(self.0.clone(), args.to_vec()).into())
+    fn one(&mut self, _: &Scope, _: &mut Stamp, _: &Value, args: &[Value], answer: &mut Value) -> Result<()> {
+        answer.assign(Object::new(self.0.clone(), args.to_vec()).into())
     }
 
     fn copy(&self) -> Result<Box<dyn Operator>> {
@@ -66,8 +66,8 @@ pub(crate) fn identity() -> Body {
             Partial::whole(input.clone(), stamps.len())
         }
 
-        fn one(&mut self, _: Scope, _: &mut Stamp, input: &Value, _: &[Value]) -> Result<Value> {
-            Ok(input.clone())
+        fn one(&mut self, _: &Scope, _: &mut Stamp, input: &Value, _: &[Value], answer: &mut Value) -> Result<()> {
+            answer.assign(input.clone())
         }
 
         fn copy(&self) -> Result<Box<dyn Operator>> {

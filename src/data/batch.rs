@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use super::{Keys, Object, Size, Time, Types, Value};
+use super::{Keys, Object, Size, Time, Types, Value, Values};
 
 /// How many rows a batch should have: enough to spread the cost of a call, and few enough to stay in the cache.
 pub(crate) const BATCH_ROWS: usize = 1024;
@@ -61,7 +61,7 @@ impl Stamp {
 #[derive(Clone, Debug)]
 pub enum Column {
     /// A value for each row.
-    Values(Arc<Vec<Value>>),
+    Values(Arc<Values>),
     /// One value for all rows.
     Same(Value),
     /// Objects with the same keys, field by field, so that reading or setting a field builds no object.
@@ -106,10 +106,12 @@ impl Column {
     }
 
     /// The values of the first `len` rows.
-    pub fn into_values(self, len: usize) -> Vec<Value> {
-        match self {
-            Self::Values(values) => {
-                let mut values = Arc::try_unwrap(values).unwrap_or_else(|shared| shared[..len].to_vec());
+    pub fn into_values(mut self, len: usize) -> Vec<Value> {
+        match &mut self {
+            Self::Values(shared) => {
+                let mut values = Arc::get_mut(shared)
+                    .map(|own| std::mem::take(&mut own.0))
+                    .unwrap_or_else(|| shared[..len].to_vec());
                 values.truncate(len);
                 values
             }
@@ -186,7 +188,7 @@ impl Default for Column {
 
 impl From<Vec<Value>> for Column {
     fn from(values: Vec<Value>) -> Self {
-        Self::Values(Arc::new(values))
+        Self::Values(Arc::new(Values(values)))
     }
 }
 
@@ -210,7 +212,7 @@ impl<'a> View<'a> {
     }
 
     /// A copy of one row's value. Of records, only that row is built.
-    #[inline]
+    #[inline(always)]
     pub fn cloned(&self, row: usize) -> Value {
         self.values.get(row & self.mask).map_or_else(|| self.unbuilt().0.object(row), Value::clone)
     }
@@ -229,7 +231,7 @@ impl<'a> View<'a> {
 impl Index<usize> for View<'_> {
     type Output = Value;
 
-    #[inline]
+    #[inline(always)]
     fn index(&self, row: usize) -> &Value {
         self.values.get(row & self.mask).unwrap_or_else(|| self.built(row))
     }

@@ -13,13 +13,15 @@ use super::{Text, Value};
 /// Parts are shared, so a value that doubles at each step is small in memory; this is what tells that it is not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Size {
-    /// The length of its texts and keys, and eight for each other scalar.
+    /// The length of its keys and long texts, and eight for each other scalar.
     pub bytes: usize,
     /// 0 for a scalar, 1 for an array of scalars, and so on.
     pub depth: usize,
 }
 
 impl Size {
+    pub(super) const WORD: Self = Self { bytes: 8, depth: 0 };
+
     /// The size of a container with these parts, and keys of this length.
     #[inline]
     pub(super) fn around(parts: impl Iterator<Item = Size>, key_bytes: usize) -> Self {
@@ -30,9 +32,28 @@ impl Size {
     }
 }
 
+/// A list of values that is quick to drop. It dereferences to a slice.
+#[derive(Debug)]
+pub struct Values(pub(super) Vec<Value>);
+
+impl Deref for Values {
+    type Target = [Value];
+
+    #[inline]
+    fn deref(&self) -> &[Value] {
+        &self.0
+    }
+}
+
+impl Drop for Values {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(Value::discard);
+    }
+}
+
 /// An immutable array. It dereferences to a slice.
 #[derive(Clone, Debug)]
-pub struct Array(Arc<(Vec<Value>, Size)>);
+pub struct Array(Arc<(Values, Size)>);
 
 impl Array {
     pub(super) fn size(&self) -> Size {
@@ -43,7 +64,7 @@ impl Array {
 impl From<Vec<Value>> for Array {
     fn from(values: Vec<Value>) -> Self {
         let size = Size::around(values.iter().map(Value::size), 0);
-        Self(Arc::new((values, size)))
+        Self(Arc::new((Values(values), size)))
     }
 }
 
@@ -126,7 +147,7 @@ pub struct Object(Arc<Members>);
 #[derive(Debug)]
 struct Members {
     keys: Keys,
-    values: Vec<Value>,
+    values: Values,
     size: Size,
 }
 
@@ -139,7 +160,7 @@ impl Object {
     pub fn new(keys: Keys, values: Vec<Value>) -> Self {
         assert_eq!(keys.len(), values.len(), "an object has one value for each key");
         let size = Size::around(values.iter().map(Value::size), keys.bytes());
-        Self(Arc::new(Members { keys, values, size }))
+        Self(Arc::new(Members { keys, values: Values(values), size }))
     }
 
     /// Its keys.

@@ -14,18 +14,23 @@ impl Value {
     ///
     /// # Errors
     /// For an array, an object, or text that spells no number.
-    #[inline]
+    #[inline(always)]
     pub fn to_number(&self) -> Result<Option<Number>> {
         match *self {
             Self::Float(float) => Ok(Some(Number::Float(float))),
             Self::Int(int) => Ok(Some(Number::Int(int))),
             Self::Null => Ok(None),
-            _ => self.convert_to_number().ok_or_else(|| self.unexpected("a number")),
+            _ => self.other_to_number(),
         }
     }
 
+    #[cold]
+    fn other_to_number(&self) -> Result<Option<Number>> {
+        self.convert_to_number().ok_or_else(|| self.unexpected("a number"))
+    }
+
     /// [`Value::to_number`], as a float.
-    #[inline]
+    #[inline(always)]
     pub fn to_f64(&self) -> Result<Option<f64>> {
         Ok(self.to_number()?.map(Number::to_f64))
     }
@@ -49,11 +54,12 @@ impl Value {
     ///
     /// # Errors
     /// Where [`Value::to_number`] fails.
-    #[inline]
+    #[inline(always)]
     pub fn to_bool(&self) -> Result<bool> {
-        if let Self::Bool(truth) = *self {
-            return Ok(truth);
-        }
+        if let Self::Bool(truth) = *self { Ok(truth) } else { self.other_to_bool() }
+    }
+
+    fn other_to_bool(&self) -> Result<bool> {
         let number = self.convert_to_number().ok_or_else(|| self.unexpected("a boolean"))?;
         Ok(number.is_some_and(|number| number.to_f64() != 0.0))
     }
@@ -73,20 +79,28 @@ impl Value {
     }
 
     /// The value as a key: text is itself, and anything else is its JSON.
-    #[inline]
+    #[inline(always)]
     pub fn to_key(&self) -> Cow<'_, Text> {
+        if let Self::Text(text) = self { Cow::Borrowed(text) } else { Cow::Owned(self.to_json_text()) }
+    }
+
+    fn to_json_text(&self) -> Text {
         match self {
-            Self::Text(text) => Cow::Borrowed(text),
-            Self::Int(int) => Cow::Owned(itoa::Buffer::new().format(*int).into()),
-            Self::Bool(truth) => Cow::Owned(if *truth { "true" } else { "false" }.into()),
-            _ => Cow::Owned(self.to_string().into()),
+            Self::Int(int) => itoa::Buffer::new().format(*int).into(),
+            Self::Bool(truth) => if *truth { "true" } else { "false" }.into(),
+            _ => self.to_string().into(),
         }
     }
 
     /// The language's `==`, under which text or a boolean beside a number is a number.
-    #[inline]
+    #[inline(always)]
     pub fn equals(&self, other: &Self) -> bool {
-        self == other || self.kind() != other.kind() && self.equals_as_number(other)
+        match (self, other) {
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Null, Self::Null) => true,
+            (Self::Null, _) | (_, Self::Null) => false,
+            _ => self == other || self.kind() != other.kind() && self.equals_as_number(other),
+        }
     }
 
     fn equals_as_number(&self, other: &Self) -> bool {
@@ -100,7 +114,7 @@ impl Value {
     ///
     /// # Errors
     /// Where [`Value::to_number`] fails.
-    #[inline]
+    #[inline(always)]
     pub fn compare(&self, other: &Self) -> Result<Option<Ordering>> {
         match (self, other) {
             (Self::Text(a), Self::Text(b)) => Ok(Some(a.cmp(b))),
@@ -109,8 +123,19 @@ impl Value {
     }
 
     /// Both operands as numbers, or `None` if either is missing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn numbers(&self, other: &Self) -> Result<Option<(Number, Number)>> {
+        match (self, other) {
+            (&Self::Float(a), &Self::Float(b)) => Ok(Some((Number::Float(a), Number::Float(b)))),
+            (&Self::Float(a), &Self::Int(b)) => Ok(Some((Number::Float(a), Number::Int(b)))),
+            (&Self::Int(a), &Self::Float(b)) => Ok(Some((Number::Int(a), Number::Float(b)))),
+            (&Self::Int(a), &Self::Int(b)) => Ok(Some((Number::Int(a), Number::Int(b)))),
+            _ => self.others_to_numbers(other),
+        }
+    }
+
+    #[cold]
+    fn others_to_numbers(&self, other: &Self) -> Result<Option<(Number, Number)>> {
         if self.is_null() || other.is_null() {
             return Ok(None);
         }

@@ -18,7 +18,7 @@ mod value;
 
 pub(crate) use batch::{BATCH_ROWS, Lane};
 pub use batch::{Batch, Column, Datapoint, Origin, Records, Stamp, View};
-pub use containers::{Array, Keys, Object, Size};
+pub use containers::{Array, Keys, Object, Size, Values};
 pub use duration::{Duration, Unit};
 pub use fields::{Fields, Needs};
 pub use number::Number;

@@ -14,7 +14,7 @@ pub enum Number {
 
 impl Number {
     /// The nearest float.
-    #[inline]
+    #[inline(always)]
     pub fn to_f64(self) -> f64 {
         match self {
             Self::Int(int) => int as f64,
@@ -23,7 +23,7 @@ impl Number {
     }
 
     /// The integer, if it is one or a float that holds one exactly.
-    #[inline]
+    #[inline(always)]
     pub fn to_int(self) -> Option<i64> {
         const EXACT: f64 = (1u64 << 53) as f64;
         match self {
@@ -43,7 +43,7 @@ impl Number {
         self.combine(exponent, |base, exponent| base.checked_pow(exponent.try_into().ok()?), f64::powf)
     }
 
-    #[inline]
+    #[inline(always)]
     fn combine(self, other: Self, exact: impl Fn(i64, i64) -> Option<i64>, float: impl Fn(f64, f64) -> f64) -> Self {
         if let (Self::Int(a), Self::Int(b)) = (self, other)
             && let Some(int) = exact(a, b)
@@ -59,7 +59,7 @@ macro_rules! operators {
         impl $operator for Number {
             type Output = Self;
 
-            #[inline]
+            #[inline(always)]
             fn $method(self, other: Self) -> Self {
                 self.combine(other, i64::$exact, f64::$method)
             }
@@ -77,18 +77,26 @@ operators! {
 impl Neg for Number {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn neg(self) -> Self {
         Self::Int(0) - self
     }
 }
 
+#[inline(always)]
+fn floats(a: f64, b: f64) -> Ordering {
+    i8::from(a > b).cmp(&i8::from(a < b))
+}
+
+#[inline(always)]
+fn mixed(a: i64, b: f64) -> Ordering {
+    // A large integer and the float that it rounds to need not be equal.
+    if a as f64 == b { i128::from(a).cmp(&(b as i128)) } else { floats(a as f64, b) }
+}
+
 impl Ord for Number {
-    #[inline]
+    #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {
-        let floats = |a: f64, b: f64| i8::from(a > b).cmp(&i8::from(a < b));
-        // A large integer and the float that it rounds to need not be equal.
-        let mixed = |a: i64, b: f64| floats(a as f64, b).then_with(|| i128::from(a).cmp(&(b as i128)));
         match (*self, *other) {
             (Self::Float(a), Self::Float(b)) => floats(a, b),
             (Self::Int(a), Self::Int(b)) => a.cmp(&b),
@@ -99,14 +107,14 @@ impl Ord for Number {
 }
 
 impl PartialOrd for Number {
-    #[inline]
+    #[inline(always)]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
 impl PartialEq for Number {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }

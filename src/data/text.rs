@@ -105,6 +105,11 @@ impl Text {
         }
     }
 
+    #[inline(always)]
+    pub(super) fn is_inline(&self) -> bool {
+        matches!(self.0, Repr::Inline(_))
+    }
+
     /// The text itself.
     #[inline]
     pub fn as_str(&self) -> &str {

@@ -8,7 +8,7 @@ use super::{Array, Number, Object, Size, Text, Types, json_write};
 /// Any JSON value. Cloning is cheap: texts, arrays and objects are shared.
 ///
 /// `==` compares content: `1` equals `1.0`, and the order of keys does not count. `Display` gives JSON.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub enum Value {
     /// `null`.
     #[default]
@@ -82,7 +82,7 @@ impl Value {
     }
 
     /// Its JSON type.
-    #[inline]
+    #[inline(always)]
     pub fn kind(&self) -> Types {
         match self {
             Self::Null => Types::NULL,
@@ -97,14 +97,18 @@ impl Value {
     }
 
     /// How large and deep it is. This takes constant time.
-    #[inline]
+    #[inline(always)]
     pub fn size(&self) -> Size {
+        if self.is_inline() { Size::WORD } else { self.shared_size() }
+    }
+
+    fn shared_size(&self) -> Size {
         match self {
             Self::Array(array) => array.size(),
             Self::Object(object) => object.size(),
-            Self::Text(text) => Size { bytes: text.len().max(1), depth: 0 },
+            Self::Text(text) => Size { bytes: text.len(), depth: 0 },
             Self::Spelled(spelled) => Size { bytes: spelled.text.len(), depth: 0 },
-            _ => Size { bytes: 8, depth: 0 },
+            _ => Size::WORD,
         }
     }
 
@@ -118,6 +122,35 @@ impl Value {
         json
     }
 
+    /// Whether it owns nothing beyond its two words.
+    #[inline(always)]
+    fn is_inline(&self) -> bool {
+        match self {
+            Self::Null | Self::Bool(_) | Self::Int(_) | Self::Float(_) => true,
+            Self::Text(text) => text.is_inline(),
+            _ => false,
+        }
+    }
+
+    /// Drops it without a call where there is nothing to free. The compiler's own drop is a call for every value.
+    #[inline(always)]
+    pub(crate) fn discard(self) {
+        if self.is_inline() {
+            std::mem::forget(self);
+        }
+    }
+
+    #[inline(never)]
+    fn clone_shared(&self) -> Self {
+        match self {
+            Self::Text(text) => Self::Text(text.clone()),
+            Self::Array(array) => Self::Array(array.clone()),
+            Self::Object(object) => Self::Object(object.clone()),
+            Self::Spelled(spelled) => Self::Spelled(spelled.clone()),
+            inline => inline.clone(),
+        }
+    }
+
     pub(super) fn long_text(&self) -> Option<&Text> {
         match self {
             Self::Spelled(spelled) if spelled.long => Some(&spelled.text),
@@ -126,13 +159,32 @@ impl Value {
     }
 }
 
+impl Clone for Value {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        // SAFETY: an inline value owns nothing, so its bits are a copy. The derived clone jumps on the tag, and takes
+        // three times as long.
+        if self.is_inline() { unsafe { std::ptr::read(self) } } else { self.clone_shared() }
+    }
+}
+
 impl PartialEq for Value {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a == b,
+            _ => self.has_content_of(other),
+        }
+    }
+}
+
+impl Value {
+    fn has_content_of(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Null, Self::Null) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
-            (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Array(a), Self::Array(b)) => a == b,
             (Self::Object(a), Self::Object(b)) => a == b,
             (Self::Spelled(_), _) | (_, Self::Spelled(_)) => spelled_equal(self, other),
@@ -168,7 +220,7 @@ impl fmt::Debug for Value {
 macro_rules! value_from {
     ($($from:ty => |$it:ident| $value:expr,)*) => {$(
         impl From<$from> for Value {
-            #[inline]
+            #[inline(always)]
             fn from($it: $from) -> Self {
                 $value
             }
@@ -197,7 +249,7 @@ value_from! {
 }
 
 impl<T: Into<Value>> From<Option<T>> for Value {
-    #[inline]
+    #[inline(always)]
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Null, Into::into)
     }

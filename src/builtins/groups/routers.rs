@@ -127,27 +127,30 @@ impl<S: Clone, F: Divide<S>> InRuns<S, F> {
 
 impl<S: Clone + Send + 'static, F: Divide<S>> Router for InRuns<S, F> {
     fn route(&mut self, _: Scope, stamps: &mut Vec<Stamp>, args: &[Column]) -> (Vec<End>, Option<Failure>) {
-        let (arg, mut ended) = (first_view(args, stamps.len()), Vec::new());
-        for (row, stamp) in stamps.iter_mut().enumerate() {
-            let (state, open) = self.outer.get(stamp.lane);
-            stamp.lane = match ((self.divide)(state, stamp.time, &arg[row]), *open) {
-                (Ok(None), Some(lane)) => lane,
-                (Ok(start), before) => {
-                    let start = start.unwrap_or(stamp.time);
-                    if let Some(lane) = before {
-                        self.starts.get(lane).1 = Some(start);
-                        ended.push(End { lane, cause: stamp.cause });
+        let (arg, mut ended, mut row) = (first_view(args, stamps.len()), Vec::new(), 0);
+        while let Some(outer) = stamps.get(row).map(|stamp| stamp.lane) {
+            let (state, open) = self.outer.get(outer);
+            while let Some(stamp) = stamps.get_mut(row).filter(|stamp| stamp.lane == outer) {
+                stamp.lane = match ((self.divide)(state, stamp.time, &arg[row]), *open) {
+                    (Ok(None), Some(lane)) => lane,
+                    (Ok(start), before) => {
+                        let start = start.unwrap_or(stamp.time);
+                        if let Some(lane) = before {
+                            self.starts.get(lane).1 = Some(start);
+                            ended.push(End { lane, cause: stamp.cause });
+                        }
+                        let lane = *open.insert(self.inner.open(outer));
+                        *self.starts.get(lane) = (start, None);
+                        lane
                     }
-                    let lane = *open.insert(self.inner.open(stamp.lane));
-                    *self.starts.get(lane) = (start, None);
-                    lane
-                }
-                (Err(error), _) => {
-                    let failure = stamp.fail(error);
-                    stamps.truncate(row);
-                    return (ended, Some(failure));
-                }
-            };
+                    (Err(error), _) => {
+                        let failure = stamp.fail(error);
+                        stamps.truncate(row);
+                        return (ended, Some(failure));
+                    }
+                };
+                row += 1;
+            }
         }
         (ended, None)
     }

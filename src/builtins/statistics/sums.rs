@@ -8,20 +8,20 @@ use crate::engine::{Mergeable, Row, Statistic};
 pub(super) struct Count(i64);
 
 impl Statistic for Count {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, _: &Row) -> Result<()> {
         self.0 += 1;
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn result(&mut self) -> Value {
         self.0.into()
     }
 }
 
 impl Mergeable for Count {
-    #[inline]
+    #[inline(always)]
     fn merged(&self, later: &Self) -> Self {
         Self(self.0 + later.0)
     }
@@ -37,7 +37,7 @@ pub(in crate::builtins) struct Total {
 }
 
 impl Total {
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, number: Number) {
         match number {
             Number::Float(float) => self.add_float(float),
@@ -52,7 +52,7 @@ impl Total {
     }
 
     /// Knuth's two-sum, which unlike Neumaier's needs no branch.
-    #[inline]
+    #[inline(always)]
     fn add_float(&mut self, float: f64) {
         let sum = self.floats + float;
         let added = sum - self.floats;
@@ -60,32 +60,32 @@ impl Total {
         self.floats = sum;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number(&self) -> Number {
         if self.floats == 0.0 && self.error == 0.0 { Number::Int(self.ints) } else { Number::Float(self.float()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn float(&self) -> f64 {
         (self.ints as f64 + self.floats) + self.error
     }
 }
 
 impl Statistic for Total {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, row: &Row) -> Result<()> {
         row.data().to_number()?.into_iter().for_each(|number| self.add(number));
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn result(&mut self) -> Value {
         self.number().into()
     }
 }
 
 impl Mergeable for Total {
-    #[inline]
+    #[inline(always)]
     fn merged(&self, later: &Self) -> Self {
         let mut all = Self { error: self.error + later.error, ..*self };
         all.add(Number::Int(later.ints));
@@ -101,7 +101,7 @@ pub(super) struct Mean {
 }
 
 impl Statistic for Mean {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, row: &Row) -> Result<()> {
         if let Some(number) = row.data().to_number()? {
             self.total.add(number);
@@ -110,14 +110,14 @@ impl Statistic for Mean {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn result(&mut self) -> Value {
         (self.total.float() / self.count as f64).into()
     }
 }
 
 impl Mergeable for Mean {
-    #[inline]
+    #[inline(always)]
     fn merged(&self, later: &Self) -> Self {
         Self { total: self.total.merged(&later.total), count: self.count + later.count }
     }
@@ -134,7 +134,7 @@ pub(super) struct Spread<const ROOT: bool> {
 }
 
 impl<const ROOT: bool> Statistic for Spread<ROOT> {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, row: &Row) -> Result<()> {
         if let Some(value) = row.data().to_f64()? {
             *self = self.merged(&Self { count: 1.0, base: value, mean: 0.0, squares: 0.0 });
@@ -142,7 +142,7 @@ impl<const ROOT: bool> Statistic for Spread<ROOT> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn result(&mut self) -> Value {
         let variance = (self.count > 1.0).then(|| self.squares / (self.count - 1.0));
         variance.map(|variance| if ROOT { variance.sqrt() } else { variance }).into()
@@ -150,7 +150,7 @@ impl<const ROOT: bool> Statistic for Spread<ROOT> {
 }
 
 impl<const ROOT: bool> Mergeable for Spread<ROOT> {
-    #[inline]
+    #[inline(always)]
     fn merged(&self, later: &Self) -> Self {
         if self.count == 0.0 || later.count == 0.0 {
             return if self.count == 0.0 { *later } else { *self };

@@ -254,7 +254,7 @@ mod tests {
     #[test]
     fn a_spilled_sort_is_stable_and_keeps_every_value() {
         let mut random = fastrand::Rng::with_seed(7);
-        let record = |i| {
+        let record = |i: usize| {
             let key =
                 [random.i32(0..20).to_string(), format!("\"k{}\"", random.u8(0..5)), "null".into()][i % 3].clone();
             let json = format!(

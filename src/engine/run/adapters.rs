@@ -19,31 +19,31 @@ pub(crate) struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(scope: &'a Scope, stamp: &Stamp, index: usize, input: &'a View, args: &'a [View]) -> Self {
         Self { time: stamp.time, lane: stamp.lane, cause: stamp.cause, index, input, args, scope }
     }
 
     /// Its data.
-    #[inline]
+    #[inline(always)]
     pub fn data(&self) -> &'a Value {
         &self.input[self.index]
     }
 
     /// A copy of its data, which is cheaper than [`Row::data`] for a transform that keeps only a few rows.
-    #[inline]
+    #[inline(always)]
     pub fn data_cloned(&self) -> Value {
         self.input.cloned(self.index)
     }
 
     /// The value of a value argument. Constants and pipes are not counted.
-    #[inline]
+    #[inline(always)]
     pub fn arg(&self, position: usize) -> &'a Value {
         &self.args[position][self.index]
     }
 
     /// [`Row::data_cloned`] for an argument.
-    #[inline]
+    #[inline(always)]
     pub fn arg_cloned(&self, position: usize) -> Value {
         self.args[position].cloned(self.index)
     }
@@ -64,13 +64,13 @@ impl<'a> Row<'a> {
     }
 
     /// The previous result of the enclosing `scan`.
-    #[inline]
+    #[inline(always)]
     pub fn acc(&self) -> &'a Value {
         self.scope.acc
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn views(args: &[Column], len: usize) -> SmallVec<[View<'_>; 2]> {
     args.iter().map(|arg| arg.view(len)).collect()
 }
@@ -81,7 +81,7 @@ pub(crate) fn first_view(args: &[Column], len: usize) -> View<'_> {
 }
 
 /// [`Operator::all`], from the answer for each row.
-#[inline]
+#[inline(always)]
 pub(crate) fn each_row(
     scope: Scope,
     stamps: &mut Stamps,
@@ -127,20 +127,21 @@ impl<T: RowWise> Operator for T {
         each_row(scope, stamps, input, args, |row| self.answer(row))
     }
 
-    fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value, args: &[Value]) -> Result<Value> {
-        let input = View::same(input);
-        let mut answer = |args: &[View]| {
-            let mut row = Row::new(&scope, stamp, 0, &input, args);
-            let value = self.answer(&mut row);
-            stamp.time = row.time;
-            value
-        };
-        match args {
-            [] => answer(&[]),
-            [a] => answer(&[View::same(a)]),
-            [a, b] => answer(&[View::same(a), View::same(b)]),
-            _ => answer(&args.iter().map(View::same).collect::<Vec<_>>()),
-        }
+    fn one(
+        &mut self,
+        scope: &Scope,
+        stamp: &mut Stamp,
+        data: &Value,
+        args: &[Value],
+        answer: &mut Value,
+    ) -> Result<()> {
+        let input = View::same(data);
+        let few = [0, 1].map(|position| View::same(args.get(position).unwrap_or(data)));
+        let many = if args.len() > few.len() { args.iter().map(View::same).collect() } else { Vec::new() };
+        let mut row = Row::new(scope, stamp, 0, &input, few.get(..args.len()).unwrap_or(&many));
+        answer.assign(self.answer(&mut row)?)?;
+        stamp.time = row.time;
+        Ok(())
     }
 
     fn reset(&mut self, lanes: &[Lane]) {
@@ -170,7 +171,7 @@ where
     struct Scalar<F>(F);
 
     impl<V: Into<Value>, F: FnMut(&mut Row) -> Result<V> + Clone + Send + 'static> RowWise for Scalar<F> {
-        #[inline]
+        #[inline(always)]
         fn answer(&mut self, row: &mut Row) -> Result<Value> {
             self.0(row).map(Into::into)
         }
@@ -195,7 +196,7 @@ where
         V: Into<Value>,
         F: Fn(&mut S, &mut Row) -> Result<V> + Clone + Send + 'static,
     {
-        #[inline]
+        #[inline(always)]
         fn answer(&mut self, row: &mut Row) -> Result<Value> {
             self.1(self.0.get(row.lane), row).map(Into::into)
         }

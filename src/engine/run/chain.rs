@@ -72,11 +72,11 @@ impl Chain {
     }
 
     /// A direct chain's answer for one row.
-    #[inline]
-    pub fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value) -> Result<Value> {
-        let Some((first, rest)) = self.links.split_first_mut() else { return Ok(input.clone()) };
-        let value = first.one(scope, stamp, input)?;
-        rest.iter_mut().try_fold(value, |value, link| link.one(scope, stamp, &value))
+    #[inline(always)]
+    pub fn one(&mut self, scope: &Scope, stamp: &mut Stamp, input: &Value, answer: &mut Value) -> Result<()> {
+        let Some((first, rest)) = self.links.split_first_mut() else { return answer.assign(input.clone()) };
+        first.one(scope, stamp, input, answer)?;
+        rest.iter_mut().try_for_each(|link| link.one(scope, stamp, &std::mem::take(answer), answer))
     }
 
     /// A direct chain's answers. `stamps` is cut to the rows that have one, and takes their times.
@@ -106,6 +106,22 @@ impl Chain {
             self.unless_satisfied(run[0].lane, out, |links, out| push(links, scope, batch.slice(rows), out))?;
         }
         Ok(())
+    }
+
+    /// [`Stage::absorb`], for a one-to-one chain made [`last_only`](Chain::last_only).
+    pub fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column) -> Option<Failure> {
+        let direct = self.links.iter().take_while(|link| link.is_direct()).count();
+        let (before, rest) = self.links.split_at_mut(direct);
+        let plain = rest.iter().all(|link| link.zip.is_none() && !link.facts.peek);
+        let (Some(last), true) = (rest.first_mut(), plain && !before.iter().any(|link| link.facts.bulky)) else {
+            return failure_of(
+                self.push(scope, Batch { stamps: numbered(stamps), data: data.clone() }, &mut |_| Ok(())),
+            );
+        };
+        let mut stamps = Stamps::Borrowed(stamps);
+        let answers = answer(before, scope, &mut stamps, data);
+        let failure = answers.failure.map(|failure| failure.at(answers.len));
+        deeper(|| last.absorb(scope, &mut stamps, &answers.data)).or(failure)
     }
 
     /// Gives what is left of these lanes. Follow it with [`Chain::reset`].

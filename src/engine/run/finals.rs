@@ -33,12 +33,18 @@ impl Link {
             self.body = Body::Stage(summary);
             self.facts.bulky = self.args.iter().any(|arg| arg.facts().bulky);
         } else if self.pure && !self.facts.strict {
+            let mut parts: Vec<_> = self.args.drain(..).collect();
+            let args = parts.len();
+            // An argument that keeps its rows' times can stand in for an input that is not read.
             let input =
-                if self.reads_input { Chain::default() } else { Link::constant(Value::Null, self.span.clone()).into() };
-            let parts = [input].into_iter().chain(self.args.drain(..)).map(|part| part.last_only(&self.span));
-            let parts = parts.collect::<Result<Vec<_>>>()?;
+                parts.iter().position(|arg| !self.reads_input && !arg.facts().moves_time).unwrap_or_else(|| {
+                    let unread = Link::constant(Value::Null, self.span.clone());
+                    parts.push(if self.reads_input { Chain::default() } else { unread.into() });
+                    args
+                });
+            let parts = parts.into_iter().map(|part| part.last_only(&self.span)).collect::<Result<Vec<_>>>()?;
             self.facts.bulky = parts.iter().any(|part| part.facts().bulky);
-            self.body = Body::stage(OfLast { operator: operator.copy()?, parts });
+            self.body = Body::stage(OfLast { operator: operator.copy()?, parts, args, input });
             self.zip = None;
         } else {
             return Ok(false);
@@ -58,13 +64,17 @@ fn keep_last(span: &Span) -> Link {
 struct KeepLast(PerLane<Option<(Stamp, Value)>>);
 
 impl Stage for KeepLast {
-    fn push(&mut self, _: Scope, batch: Batch, _: &[Column], _: Sink) -> Flow {
-        let mut end = 0;
-        for run in batch.stamps.chunk_by(|a, b| a.lane == b.lane) {
+    fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
+        raise(self.absorb(scope, &batch.stamps, &batch.data, args))
+    }
+
+    fn absorb(&mut self, _: Scope, stamps: &[Stamp], data: &Column, _: &[Column]) -> Option<Failure> {
+        let (data, mut end) = (data.view(stamps.len()), 0);
+        for run in stamps.chunk_by(|a, b| a.lane == b.lane) {
             end += run.len();
-            *self.0.get(run[0].lane) = Some((batch.stamps[end - 1], batch.data.get(end - 1)));
+            *self.0.get(run[0].lane) = Some((stamps[end - 1], data.cloned(end - 1)));
         }
-        Ok(())
+        None
     }
 
     fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {
@@ -86,28 +96,30 @@ impl Stage for KeepLast {
 /// A stateless operator, such as an object or a subtraction, run once on the last values of its input and arguments.
 struct OfLast {
     operator: Box<dyn Operator>,
-    /// The input, then the arguments.
+    /// The arguments, and then perhaps the input.
     parts: Vec<Chain>,
+    args: usize,
+    /// The part whose rows the operator runs on.
+    input: usize,
 }
 
 impl Stage for OfLast {
-    fn push(&mut self, scope: Scope, batch: Batch, _: &[Column], out: Sink) -> Flow {
-        let failure = self.parts.iter_mut().fold(None, |earliest, part| {
-            let rows = Batch { stamps: numbered(&batch.stamps), data: batch.data.clone() };
-            Failure::earliest(earliest, failure_of(part.push(scope, rows, out)))
-        });
-        raise(failure.map(|failure| failure.among(&batch.stamps)))
+    fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
+        raise(self.absorb(scope, &batch.stamps, &batch.data, args).map(|failure| failure.among(&batch.stamps)))
+    }
+
+    fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, _: &[Column]) -> Option<Failure> {
+        self.parts.iter_mut().map(|part| part.absorb(scope, stamps, data)).fold(None, Failure::earliest)
     }
 
     fn finish(&mut self, scope: Scope, ends: &[End], out: Sink) -> Flow {
-        let (mut rows, mut failure) = gather(|out| self.parts[0].finish(scope, ends, out));
-        let finish = |part: &mut Chain| {
-            let (last, failed) = gather(|out| part.finish(scope, ends, out));
-            rows.stamps.truncate(last.len());
-            failure = Failure::earliest(failure.take(), failed);
-            last.data
-        };
-        let args: Vec<_> = self.parts[1..].iter_mut().map(finish).collect();
+        let (mut lasts, failures): (Vec<_>, Vec<_>) =
+            self.parts.iter_mut().map(|part| gather(|out| part.finish(scope, ends, out))).unzip();
+        let failure = failures.into_iter().fold(None, Failure::earliest);
+        let args: Vec<_> = lasts[..self.args].iter().map(|last| last.data.clone()).collect();
+        let len = lasts.iter().map(Batch::len).min().unwrap_or_default();
+        let mut rows = lasts.swap_remove(self.input);
+        rows.stamps.truncate(len);
         let mut stamps = Stamps::Owned(rows.stamps);
         let answers = self.operator.all(scope, &mut stamps, &rows.data, &args).or(failure);
         truncate(&mut stamps, answers.len);
@@ -121,7 +133,7 @@ impl Stage for OfLast {
 
     fn copy(&self) -> Result<Box<dyn Stage>> {
         let parts = self.parts.iter().map(Chain::copy).collect::<Result<_>>()?;
-        Ok(Box::new(Self { operator: self.operator.copy()?, parts }))
+        Ok(Box::new(Self { operator: self.operator.copy()?, parts, ..*self }))
     }
 }
 

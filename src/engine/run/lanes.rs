@@ -18,7 +18,7 @@ impl<T: Clone> PerLane<T> {
         &self.fresh
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, lane: Lane) -> &mut T {
         if lane as usize >= self.states.len() {
             self.grow(lane);

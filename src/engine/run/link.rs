@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use super::lookahead::Zip;
 use super::*;
 use crate::data::{Batch, Column, Lane, Stamp, Types, Value};
@@ -12,6 +10,8 @@ use crate::{Limits, Result, Span};
 
 pub(crate) struct Link {
     pub(super) args: Vec<Chain>,
+    /// Where [`Link::one`] puts the arguments' values. The constant ones are there from the start.
+    arg_values: Vec<Value>,
     pub(super) body: Body,
     /// Holds rows back while an argument looks ahead.
     pub(super) zip: Option<Zip>,
@@ -41,7 +41,8 @@ impl Link {
             usage.add_reads(&arg.take_usage());
         }
         let zip = args.iter().any(|arg| !arg.is_direct()).then(|| Zip::new(args.len()));
-        Self { args, body, zip, pure, reads_input, promise: None, constant: None, facts, usage, span }
+        let arg_values = args.iter().map(|arg| arg.constant().cloned().into()).collect();
+        Self { args, arg_values, body, zip, pure, reads_input, promise: None, constant: None, facts, usage, span }
     }
 
     pub fn constant(value: Value, span: Span) -> Self {
@@ -52,8 +53,8 @@ impl Link {
                 Partial::whole(Column::Same(self.0.clone()), stamps.len())
             }
 
-            fn one(&mut self, _: Scope, _: &mut Stamp, _: &Value, _: &[Value]) -> Result<Value> {
-                Ok(self.0.clone())
+            fn one(&mut self, _: &Scope, _: &mut Stamp, _: &Value, _: &[Value], answer: &mut Value) -> Result<()> {
+                answer.assign(self.0.clone())
             }
 
             fn copy(&self) -> Result<Box<dyn Operator>> {
@@ -84,6 +85,7 @@ impl Link {
         Ok(Self {
             args: self.args.iter().map(Chain::copy).collect::<Result<_>>()?,
             body: self.body.copy().map_err(|error| error.with_span(&self.span))?,
+            arg_values: self.arg_values.clone(),
             zip: self.zip.clone(),
             promise: self.promise.clone(),
             constant: self.constant.clone(),
@@ -107,17 +109,15 @@ impl Link {
     }
 
     /// A direct link's answer for one row.
-    #[inline]
-    pub(super) fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value) -> Result<Value> {
+    pub(super) fn one(&mut self, scope: &Scope, stamp: &mut Stamp, input: &Value, answer: &mut Value) -> Result<()> {
         let Body::Operator(operator) = &mut self.body else { unreachable!("the link is direct") };
-        let arg = |arg: &mut Chain| match arg.constant() {
-            Some(constant) => Ok(constant.clone()),
-            None => deeper(|| arg.one(scope, &mut { *stamp }, input)),
-        };
-        let args = self.args.iter_mut().map(arg).collect::<Result<SmallVec<[Value; 2]>>>()?;
-        let value = operator.one(scope, stamp, input, &args);
-        let checked = value.and_then(|value| self.checks().value(scope.limits, &value).map(|()| value));
-        checked.map_err(|error| error.with_span(&self.span))
+        for (arg, value) in self.args.iter_mut().zip(&mut self.arg_values) {
+            if arg.constant().is_none() {
+                deeper(|| arg.one(scope, &mut { *stamp }, input, value))?;
+            }
+        }
+        let answered = operator.one(scope, stamp, input, &self.arg_values, answer);
+        answered.and_then(|()| self.checks().value(scope.limits, answer)).map_err(|error| error.with_span(&self.span))
     }
 
     /// A direct link's answers, and whether they are so large that later links should take them in parts.
@@ -137,6 +137,14 @@ impl Link {
             }
         };
         self.deliver(scope, prepared, out)
+    }
+
+    /// [`Stage::absorb`], for a link with direct arguments.
+    pub(super) fn absorb(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column) -> Option<Failure> {
+        let (args, failure) = self.evaluate_args(scope, stamps, input);
+        let Body::Stage(stage) = &mut self.body else { unreachable!("the link is not direct") };
+        let absorbed = stage.absorb(scope, stamps, input, &args).map(|failure| located(failure, &self.span));
+        absorbed.or(failure.map(|failure| failure.at(stamps.len())))
     }
 
     /// Hands the body the rows that look-ahead was still holding.
@@ -217,7 +225,7 @@ struct Checks<'a> {
 }
 
 impl Checks<'_> {
-    #[inline]
+    #[inline(always)]
     fn value(&self, limits: &Limits, value: &Value) -> Result<()> {
         if self.builds {
             limits.check_bytes(value.size().bytes)?;

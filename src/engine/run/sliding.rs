@@ -48,7 +48,7 @@ pub(crate) fn slidable<S: Statistic, W: Slide + for<'a> From<&'a S>>(empty: S) -
 struct Sliding<W>(PerLane<W>);
 
 impl<W: Slide> RowWise for Sliding<W> {
-    #[inline]
+    #[inline(always)]
     fn answer(&mut self, row: &mut Row) -> Result<Value> {
         let (window, tick) = (self.0.get(row.lane), row.scope.ticks[row.cause as usize]);
         window.expire(tick.expired);
@@ -93,7 +93,7 @@ impl<S: Mergeable> TwoStacks<S> {
 }
 
 impl<S: Mergeable> Slide for TwoStacks<S> {
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, at: i64, row: &Row) -> Result<()> {
         let mut alone = S::default();
         alone.update(row)?;
@@ -102,7 +102,7 @@ impl<S: Mergeable> Slide for TwoStacks<S> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn expire(&mut self, position: i64) {
         loop {
             while self.older.pop_if(|(at, _)| *at <= position).is_some() {}
@@ -113,7 +113,7 @@ impl<S: Mergeable> Slide for TwoStacks<S> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn result(&mut self) -> (Value, Option<Time>) {
         let mut all = self.older.last().map_or_else(|| self.all_newer.clone(), |(_, old)| old.merged(&self.all_newer));
         (all.result(), all.time())

@@ -1,9 +1,9 @@
 //! Statistics: one piece of code for running results, and for a window's last result.
 
 use super::adapters::RowWise;
-use super::{Body, Emitter, End, Flow, Operator, PerLane, Row, Scope, Sink, Stage, views};
+use super::*;
 use crate::Result;
-use crate::data::{Batch, Column, Lane, Origin, Time, Value};
+use crate::data::{Batch, Column, Lane, Origin, Stamp, Time, Value};
 
 /// Something known of all rows so far. Its result is only asked for where it is used.
 pub(crate) trait Statistic: Clone + Send + 'static {
@@ -17,7 +17,7 @@ pub(crate) trait Statistic: Clone + Send + 'static {
     }
 
     /// The result's time, where that is not the latest row's.
-    #[inline]
+    #[inline(always)]
     fn time(&self) -> Option<Time> {
         None
     }
@@ -43,7 +43,7 @@ pub(super) struct SoFar<S> {
 }
 
 impl<S: Statistic> RowWise for SoFar<S> {
-    #[inline]
+    #[inline(always)]
     fn answer(&mut self, row: &mut Row) -> Result<Value> {
         let state = self.states.get(row.lane);
         state.update(row)?;
@@ -81,18 +81,23 @@ impl<S: Statistic> Summary<S> {
 
 impl<S: Statistic> Stage for Summary<S> {
     fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
-        let (input, args) = (batch.data.view(batch.len()), views(args, batch.len()));
-        let (stamps, args) = (&batch.stamps[..], &args[..]);
-        let mut index = 0;
+        raise(self.absorb(scope, &batch.stamps, &batch.data, args).map(|failure| failure.among(&batch.stamps)))
+    }
+
+    fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, args: &[Column]) -> Option<Failure> {
+        let (input, args) = (data.view(stamps.len()), views(args, stamps.len()));
+        let (args, mut index) = (&args[..], 0);
         while let Some(first) = stamps.get(index) {
             let tally = self.0.get(first.lane);
             while let Some(stamp) = stamps.get(index).filter(|stamp| stamp.lane == first.lane) {
-                tally.state.update(&Row::new(&scope, stamp, index, &input, args)).map_err(|error| stamp.fail(error))?;
+                if let Err(error) = tally.state.update(&Row::new(&scope, stamp, index, &input, args)) {
+                    return Some(stamp.fail(error).at(index));
+                }
                 index += 1;
             }
             tally.latest = Some((stamps[index - 1].time, stamps[index - 1].origin));
         }
-        Ok(())
+        None
     }
 
     fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {

@@ -35,14 +35,22 @@ pub(crate) trait Operator: Send {
     /// The answers for many rows. It may change their times, and nothing else of `stamps`.
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial;
 
-    /// The answer for one row, for `scan`, which cannot know a row before it has finished the last.
-    fn one(&mut self, scope: Scope, stamp: &mut Stamp, input: &Value, args: &[Value]) -> Result<Value> {
+    /// The answer for one row, for `scan`, which cannot know a row before it has finished the last. It is written
+    /// in place, because a value that is returned is copied before its stores have settled, which stalls the processor.
+    fn one(
+        &mut self,
+        scope: &Scope,
+        stamp: &mut Stamp,
+        input: &Value,
+        args: &[Value],
+        answer: &mut Value,
+    ) -> Result<()> {
         let args: Vec<_> = args.iter().cloned().map(Column::Same).collect();
         let mut stamps = Stamps::Owned(vec![*stamp]);
-        let answer = self.all(scope, &mut stamps, &Column::Same(input.clone()), &args);
-        answer.failure.map_or(Ok(()), |failure| Err(failure.error))?;
+        let answers = self.all(*scope, &mut stamps, &Column::Same(input.clone()), &args);
+        answers.failure.map_or(Ok(()), |failure| Err(failure.error))?;
         *stamp = stamps[0];
-        Ok(answer.data.get(0))
+        answer.assign(answers.data.get(0))
     }
 
     /// Forgets these lanes.
@@ -64,6 +72,12 @@ pub(crate) trait Operator: Send {
 /// A step that gives any number of rows, whenever it knows them.
 pub(crate) trait Stage: Send {
     fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], out: Sink) -> Flow;
+
+    /// [`Stage::push`] for a stage that gives nothing until it finishes, and so need not own its rows. The cause of a
+    /// failure is the row's position.
+    fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, args: &[Column]) -> Option<Failure> {
+        failure_of(self.push(scope, Batch { stamps: numbered(stamps), data: data.clone() }, args, &mut |_| Ok(())))
+    }
 
     /// Gives what is left of these lanes, in their order. `reset` follows.
     fn finish(&mut self, _scope: Scope, _ends: &[End], _out: Sink) -> Flow {
@@ -134,6 +148,11 @@ impl Failure {
         first.into_iter().chain(second).min_by_key(|failure| failure.cause)
     }
 
+    /// The same failure, with a row's position as its cause.
+    pub fn at(self, row: usize) -> Self {
+        Self { cause: row as u32, ..self }
+    }
+
     /// Undoes [`numbered`] for a failure among those `stamps`.
     pub fn among(self, stamps: &[Stamp]) -> Self {
         Self { cause: stamps[self.cause as usize].cause, ..self }
@@ -156,6 +175,15 @@ pub(crate) fn failure_of(flow: Flow) -> Option<Failure> {
     match flow {
         Err(Halt::Failed(failure)) => Some(failure),
         _ => None,
+    }
+}
+
+impl Value {
+    /// Ends [`Operator::one`].
+    #[inline(always)]
+    pub(crate) fn assign(&mut self, answer: Self) -> Result<()> {
+        std::mem::replace(self, answer).discard();
+        Ok(())
     }
 }
 
