@@ -1,132 +1,15 @@
-//! Replacing an output in one step, so that a run killed at any point leaves it whole: old or new.
-//!
-//! The new file or folder grows in `.NAME.pipescript/` beside the old one. That folder also holds the lock.
+//! An output that is a folder, in which the user may keep files too.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use crate::{Error, Result};
-
-/// A folder that one process holds, and that goes away with it. One left by a killed process is taken over.
-pub(super) struct Claim {
-    folder: PathBuf,
-    _lock: File,
-}
-
-impl Claim {
-    /// `None` if another run holds the folder.
-    pub fn take(folder: PathBuf) -> io::Result<Option<Self>> {
-        let path = folder.join("lock");
-        loop {
-            fs::create_dir_all(&folder)?;
-            // The last holder may be removing the folder, or the file, at this very moment.
-            let lock = match File::options().append(true).create(true).open(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                lock => lock?,
-            };
-            match lock.try_lock() {
-                Ok(()) if is_at(&lock, &path) => return Ok(Some(Self { folder, _lock: lock })),
-                Ok(()) => {}
-                Err(TryLockError::WouldBlock) => return Ok(None),
-                Err(TryLockError::Error(error)) => return Err(error),
-            }
-        }
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    fn empty(&self) -> io::Result<()> {
-        for entry in fs::read_dir(&self.folder)? {
-            let entry = entry?;
-            if entry.file_type()?.is_dir() {
-                fs::remove_dir_all(entry.path())?;
-            } else if entry.file_name() != "lock" {
-                fs::remove_file(entry.path())?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Drop for Claim {
-    fn drop(&mut self) {
-        // The lock goes last, when nothing is left to guard. What stays behind is cleared by the next run.
-        let _ = self.empty().and_then(|()| fs::remove_file(self.folder.join("lock")));
-        let _ = fs::remove_dir(&self.folder);
-    }
-}
-
-#[cfg(unix)]
-fn is_at(file: &File, path: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    file.metadata().is_ok_and(|open| path.metadata().is_ok_and(|named| open.ino() == named.ino()))
-}
-
-#[cfg(not(unix))]
-fn is_at(_: &File, path: &Path) -> bool {
-    path.exists()
-}
-
-/// The sole right to replace a file or a folder, and the place where its successor is written.
-pub(super) struct Stage {
-    target: PathBuf,
-    staged: PathBuf,
-    claim: Claim,
-}
-
-impl Stage {
-    pub fn claim(target: &Path) -> Result<Self> {
-        let busy = || {
-            let message = format_args!("another run is writing {}", target.display());
-            Error::new(crate::ErrorKind::Io, message).with_hint("run again when it has ended")
-        };
-        Self::try_claim(target).map_err(|error| cannot_write(target, error))?.ok_or_else(busy)
-    }
-
-    fn try_claim(target: &Path) -> io::Result<Option<Self>> {
-        // Through a link, it is the file behind it that is replaced.
-        let target = target.canonicalize().unwrap_or_else(|_| target.components().collect());
-        let name = target.file_name().ok_or(ErrorKind::InvalidFilename)?;
-        let folder = target.with_file_name(format!(".{}.pipescript", name.display()));
-        let Some(claim) = Claim::take(folder)? else { return Ok(None) };
-        if claim.folder.join("old").exists() && !target.exists() {
-            fs::rename(claim.folder.join("old"), &target)?;
-        }
-        claim.empty()?;
-        fs::create_dir(claim.folder.join("new"))?;
-        Ok(Some(Self { staged: claim.folder.join("new").join(name), target, claim }))
-    }
-
-    pub fn target(&self) -> &Path {
-        &self.target
-    }
-
-    /// Where the successor is written.
-    pub fn staged(&self) -> &Path {
-        &self.staged
-    }
-
-    /// Lets the old file stand in the successor's place, for a writer to take its permissions or to add to a copy.
-    pub fn start_file(&self) -> Result<()> {
-        let started = match self.target.metadata() {
-            Ok(old) if old.is_dir() => Err(ErrorKind::IsADirectory.into()),
-            Ok(_) => link(&self.target, &self.staged),
-            Err(_) => Ok(()),
-        };
-        started.map_err(|error| cannot_write(&self.target, error))
-    }
-
-    pub fn commit_file(self) -> Result<()> {
-        fs::rename(&self.staged, &self.target).map_err(|error| cannot_write(&self.target, error))
-    }
-}
+use super::{Stage, cannot_read, cannot_write, link};
+use crate::Result;
 
 /// The file in an output folder that lists what runs have written there.
 const MANIFEST: &str = ".pipescript-files";
@@ -160,7 +43,7 @@ impl Manifest {
 }
 
 /// A staged folder of data files. Whatever else the old folder holds is carried over.
-pub(super) struct StagedFolder {
+pub struct StagedFolder {
     stage: Stage,
     /// The names that readers of the entry take for data.
     data: glob::Pattern,
@@ -256,12 +139,26 @@ impl StagedFolder {
                 carry(entry.path(), &target.join(path))?;
             }
         }
+        remove_side_by_side(&old, &Vec::from_iter(listed));
         Ok(())
     }
 }
 
+/// Removing a file waits for the disk, which for thousands takes longer than writing them did. Any that are left go
+/// with their folder.
+fn remove_side_by_side(folder: &Path, names: &[Box<str>]) {
+    const THREADS: usize = 32;
+    std::thread::scope(|scope| {
+        for names in names.chunks(names.len().div_ceil(THREADS).max(32)) {
+            let own = names.iter().filter(|name| Path::new(&***name).file_name() == Some((***name).as_ref()));
+            let remove = move || own.for_each(|name| drop(fs::remove_file(folder.join(&**name))));
+            let _ = std::thread::Builder::new().spawn_scoped(scope, remove);
+        }
+    });
+}
+
 /// Whether a relative path starts with a dot at any level.
-pub(super) fn is_hidden(path: &Path) -> bool {
+pub fn is_hidden(path: &Path) -> bool {
     path.iter().any(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
@@ -278,11 +175,6 @@ fn carry(from: &Path, to: &Path) -> io::Result<()> {
     }
 }
 
-/// A second name for a file, or a copy where the file system has no links.
-pub(super) fn link(from: &Path, to: &Path) -> io::Result<()> {
-    fs::hard_link(from, to).or_else(|_| fs::copy(from, to).map(drop))
-}
-
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
 fn exchange(a: &Path, b: &Path) -> io::Result<()> {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -294,10 +186,3 @@ fn exchange(_: &Path, _: &Path) -> io::Result<()> {
     Err(ErrorKind::Unsupported.into())
 }
 
-pub(super) fn cannot_write(path: &Path, error: io::Error) -> Error {
-    Error::io(format_args!("cannot write {}", path.display()), error)
-}
-
-pub(super) fn cannot_read(path: &Path, error: io::Error) -> Error {
-    Error::io(format_args!("cannot read {}", path.display()), error)
-}
