@@ -60,6 +60,21 @@ fn an_item_that_look_ahead_holds_to_the_end_keeps_its_key() {
 }
 
 #[test]
+fn a_chain_gives_the_same_whichever_node_comes_first() {
+    for (first, expected) in
+        [("$ + 1", "[3000,4504500]"), ("if $ > 2000", "[1000,2500500]"), ("window(1000, sum)", "[3,4501500]")]
+    {
+        let nodes =
+            [node("a", "in", "x", first), node("b", "x", "y", "$"), node("c", "y", "out", "[count, sum] | if last")];
+        let project = on_numbers(3000, &nodes);
+        project.all_ways();
+        assert_eq!(project.read("out/a.jsonl"), lines([expected]));
+        project.write("in.jsonl", lines(1..=3000) + "{\n");
+        project.try_pipeline(&[]).fails(1, &["in.jsonl, line 300"]);
+    }
+}
+
+#[test]
 fn several_outputs_are_the_fields_of_one_object() {
     let nodes = [node("split", "in", "a b", "{a: $ * 2, b: $ * 3}"), node("sum", "a b", "out", ".a + .b")];
     let project = on_numbers(2, &nodes);

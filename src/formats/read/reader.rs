@@ -94,7 +94,12 @@ impl Reader {
         Reading::new(self.into_inputs(needs.clone(), Vec::new(), time_use))
     }
 
-    /// Has [`batches`](Self::batches) refuse any input without times, as this part of a script reads them.
+    #[cfg(feature = "pipeline")]
+    pub(crate) fn places(&self) -> Places {
+        self.context.ledger.places.clone()
+    }
+
+    /// Refuses any input without times, as this part of a script reads them.
     #[cfg(feature = "pipeline")]
     pub(crate) fn require_time(&mut self, span: Span) {
         self.time_use = TimeUse::Script(Some(span));
@@ -104,7 +109,8 @@ impl Reader {
     pub(crate) fn inputs_for(self, script: &Script, time_is_written: bool) -> Result<Inputs> {
         self.check(script)?;
         let watched = script.field_spans().into_iter().map(|(name, _)| name).collect();
-        Ok(self.into_inputs(script.needs(time_is_written), watched, TimeUse::of(script)))
+        let time_use = if script.properties().reads_time { TimeUse::of(script) } else { self.time_use.clone() };
+        Ok(self.into_inputs(script.needs(time_is_written), watched, time_use))
     }
 
     fn into_inputs(self, mut needs: Needs, watched: Vec<Text>, time_use: TimeUse) -> Inputs {

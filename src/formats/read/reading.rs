@@ -116,11 +116,6 @@ impl Reading {
     }
 
     #[cfg(feature = "pipeline")]
-    pub(crate) fn places(&self) -> super::Places {
-        self.inputs.ledger().places.clone()
-    }
-
-    #[cfg(feature = "pipeline")]
     pub(crate) fn skipped_note(&self) -> Option<Error> {
         self.inputs.ledger().skipped_note()
     }

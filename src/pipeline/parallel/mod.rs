@@ -173,7 +173,7 @@ impl Workers {
 }
 
 /// As much as a main thread has, since a node may be anyone's code.
-const STACK: usize = 8 << 20;
+pub const STACK: usize = 8 << 20;
 
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)

@@ -7,7 +7,7 @@ mod build;
 
 use std::sync::Arc;
 
-use super::catalog::Entry;
+use super::catalog::{Entry, Store};
 use super::node::{Recipe, Traits};
 use super::{Pipeline, Project};
 use crate::data::{Needs, Text};
@@ -142,6 +142,12 @@ impl Plan {
     /// Whether a table is written, which repeats the spelling of cells.
     pub fn keeps_spelling(&self) -> bool {
         self.sinks().any(|(_, entry)| entry.write.keeps_spelling())
+    }
+
+    /// Whether anything goes by items' keys: a file's name, a datahandler, a look-up or a rejects file.
+    pub fn uses_keys(&self) -> bool {
+        self.sinks().any(|(_, entry)| matches!(entry.store, Store::Documents(_) | Store::Handler(_)))
+            || self.steps.iter().any(|step| step.tolerant || !step.lookups.is_empty())
     }
 
     /// Whether the caller needs a dataset that units of work make.

@@ -5,6 +5,7 @@ mod collector;
 pub mod event;
 pub mod flow;
 pub mod job;
+mod lead;
 mod output;
 mod pass;
 mod rejects;

@@ -3,16 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Instant;
 
 use super::collector::Collector;
-use super::event::{Event, Tally};
+use super::event::Event;
 use super::flow::Flow;
 use super::job::Job;
+use super::lead::Lead;
 use super::source::{self, Events, Files, Unit};
-use crate::formats::{self, read::Places};
+use crate::formats::read::Places;
 use crate::pipeline::catalog::Store;
-use crate::pipeline::node::Runner;
 use crate::pipeline::parallel::{Units, Workers};
 use crate::pipeline::plan::{PassId, Source};
 use crate::pipeline::rows::{End, Mark, Tag};
@@ -37,9 +36,19 @@ pub fn run(
     let is_documents = entry.is_some_and(|entry| matches!(entry.store, Store::Documents(_)));
     let by_file = is_documents || entry.is_some_and(|entry| entry.partitioned);
     collector.live = entry.is_some_and(|entry| matches!(entry.store, Store::Standard));
-    if !by_file && run_direct(job, pass, &files, workers, collector, advance)? {
-        return Ok(());
+    let plain = Vec::from_iter(collector.outputs.iter().filter(|(_, output)| output.is_plain()).map(|(&id, _)| id));
+    let mut lead = Lead::open(job, pass, &files, workers, &plain)?;
+    if let Some(lead) = lead.take_if(|lead| lead.is_alone) {
+        let (id, events) = (lead.output, RefCell::new(Vec::new()));
+        let output = collector.outputs.get_mut(&id).expect("it is among the plain ones");
+        lead.write(output, advance, &|event| {
+            events.borrow_mut().push(event);
+            Ok(())
+        })?;
+        return events.take().into_iter().try_for_each(|event| collector.take(event));
     }
+    // What the units start from.
+    let start = lead.as_ref().map_or(head, |lead| lead.output);
     let (first, rest) = (Flow::new(job, pass, true)?, Flow::new(job, pass, false)?);
     let in_units = || plan.steps_of(pass).map(|(_, step)| step).filter(|step| step.in_units);
     let slow = in_units().any(|step| step.traits.slow);
@@ -57,16 +66,21 @@ pub fn run(
             Some(files.len() as u64),
         )
     } else {
-        let (events, places) = source::stream(job, pass, files.clone(), &[&first, &rest])?;
+        let (events, places) =
+            lead.map_or_else(|| source::stream(job, pass, files.clone(), &[&first, &rest]), Lead::start)?;
         (cut(events, workers, slow, collector.live), places, None)
     };
-    let is_worth_sharing = by_file || slow || !collector.live && in_units().any(|step| step.is_node);
+    let has_work = in_units().any(|step| step.is_node && step.outputs.iter().all(|&(_, id)| id != start));
+    let is_worth_sharing = by_file || slow || !collector.live && has_work;
 
     let place = |tag: &Tag| if is_documents { Files::place(&files, 0, tag) } else { places.describe(tag.origin) };
     let (collector, done, has_enough) = (RefCell::new(collector), Cell::new(0), Cell::new(false));
     let keep = |event| collector.borrow_mut().take(event);
     let leaving = (0..plan.datasets.len()).filter(|&id| plan.datasets[id].pass == pass && plan.leaves_units(id));
-    let marks = RefCell::new(BTreeMap::from_iter(leaving.map(|id| (id, Mark::default()))));
+    // Past a lead with state there are no units, and the caller takes its outputs as they come.
+    let has_units = plan.datasets[start].in_units;
+    let leaving = if has_units { leaving.collect() } else { vec![start] };
+    let marks = RefCell::new(BTreeMap::from_iter(leaving.into_iter().map(|id| (id, Mark::default()))));
     let take = |event| match event {
         Event::Rows(id, rows) => {
             marks.borrow_mut().insert(id, rows.mark.clone());
@@ -81,11 +95,10 @@ pub fn run(
         }
         other => keep(other),
     };
-    let outcome = match workers.count {
-        _ if is_worth_sharing && (workers.count > 1 || workers.executor.is_some()) => {
-            workers.run(job, pass, units, &places, &take)
-        }
-        _ => units.into_iter().try_for_each(|unit| unit.run(&first, pass, &places, &take)),
+    let outcome = if has_units && is_worth_sharing && (workers.count > 1 || workers.executor.is_some()) {
+        workers.run(job, pass, units, &places, &take)
+    } else {
+        units.into_iter().try_for_each(|unit| unit.run(&first, pass, &places, &take))
     };
     if !has_enough.get() {
         outcome?;
@@ -119,44 +132,4 @@ fn cut<'a>(events: Events<'a>, workers: &Workers, slow: bool, live: bool) -> Uni
         }
         (!unit.is_empty()).then_some(Unit::Events(unit))
     }))
-}
-
-/// A pass of one script between files is just what `run` does, and its driver also decodes and encodes in parallel.
-/// Gives `false` for any other pass.
-fn run_direct(
-    job: &Job,
-    pass: PassId,
-    files: &[PathBuf],
-    workers: &Workers,
-    collector: &mut Collector,
-    advance: Advance,
-) -> Result<bool> {
-    let plan = &job.plan;
-    let (head, steps) = (&plan.datasets[plan.passes[pass].head], Vec::from_iter(plan.steps_of(pass)));
-    let (Source::Entry(entry), &[(id, step)]) = (&plan.passes[pass].source, &steps[..]) else { return Ok(false) };
-    let [(_, last)] = step.outputs[..] else { return Ok(false) };
-    let Some(output) = collector.outputs.get_mut(&last).filter(|output| output.is_plain()) else { return Ok(false) };
-    let needs_items =
-        head.is_kept() || head.keyed || head.joined || job.tolerant || step.tolerant || !step.has_one_input();
-    if needs_items || step.in_units && workers.executor.is_some() {
-        return Ok(false);
-    }
-    let in_step = |error: Error| error.with_context(&step.label);
-    let mut runner = Runner::new(&step.recipe, &plan.registry, &job.options(step)?).map_err(in_step)?;
-    let Some(scripted) = runner.script() else { return Ok(false) };
-
-    let started = Instant::now();
-    let reader = source::open(job, pass, entry, entry.inputs(files.into())?, &[])?;
-    let mark = scripted.pass(&source::start(reader.found()));
-    let options = formats::RunOptions {
-        threads: workers.threads(),
-        time_is_written: output.options(&mark).writes_time(),
-        progress: Some(&|progress| advance(progress.done, progress.total)),
-        cancel: job.stop.cancel,
-    };
-    let summary = formats::run(reader, &mut scripted.script, output.writer(&mark)?, &options).map_err(in_step)?;
-    collector.warnings.extend(summary.notes.into_iter().map(in_step));
-    collector.tallies[id] =
-        Tally { items_in: summary.read, items_out: summary.written, time: started.elapsed(), seen: u64::MAX };
-    Ok(true)
 }

@@ -95,8 +95,8 @@ pub fn stream<'a>(job: &'a Job, pass: PassId, files: Vec<PathBuf>, flows: &[&Flo
 
 fn records<'a>(job: &'a Job, pass: PassId, entry: &'a Entry, reader: Reader, mut mark: Mark) -> (Events<'a>, Places) {
     let head = job.plan.passes[pass].head;
-    let mut reading = reader.batches(&job.plan.needs(pass));
-    let (places, first) = (reading.places(), Event::Rows(head, mark.clone().rows([])));
+    let (places, mut reading) = (reader.places(), reader.batches(&job.plan.needs(pass)));
+    let first = Event::Rows(head, mark.clone().rows([]));
     let (own_places, mut has_ended) = (places.clone(), false);
     let next = move || {
         if has_ended {
@@ -176,7 +176,9 @@ impl Unit {
 fn feed(flow: &Flow, event: Event, places: &Places, tell: Tell) -> Result<()> {
     flow.job.stop.check()?;
     match event {
-        Event::Rows(head, rows) => flow.push(head, rows, &|tag| places.describe(tag.origin), tell),
+        Event::Rows(head, rows) if flow.job.plan.datasets[head].in_units => {
+            flow.push(head, rows, &|tag| places.describe(tag.origin), tell)
+        }
         Event::Failed(error) => Err(error),
         other => tell(other),
     }
