@@ -32,3 +32,7 @@ pub use testing::*;
 #[doc = include_str!("../docs/custom-transforms.md")]
 #[doc = include_str!("../docs/embedding.md")]
 struct Manual;
+
+#[cfg(all(doctest, feature = "pipeline"))]
+#[doc = include_str!("../docs/pipelines.md")]
+struct PipelinesManual;

@@ -2,6 +2,7 @@
 
 from pipescript._native import Plot, Result, Script, __version__
 from pipescript.errors import DataError, Error, FileError, ScriptError, SkipItem, StopPipeline
+from pipescript.pipelines import Datahandler, Project, Report, run_pipeline, run_system
 from pipescript.registry import Registry
 from pipescript.registry import default as _default
 
@@ -13,10 +14,13 @@ transform = _default.transform
 
 __all__ = [
     "DataError",
+    "Datahandler",
     "Error",
     "FileError",
     "Plot",
+    "Project",
     "Registry",
+    "Report",
     "Result",
     "Script",
     "ScriptError",
@@ -27,5 +31,7 @@ __all__ = [
     "define",
     "load",
     "run",
+    "run_pipeline",
+    "run_system",
     "transform",
 ]

@@ -9,6 +9,7 @@ use arrow_schema::{Field, Schema, SchemaRef};
 use pipescript::data::Needs;
 use pipescript::formats::arrow::open_table;
 use pipescript::formats::read::{self, Chunk, Input, ReadOptions, Reader};
+use pipescript::pipeline::EntryInput;
 use pipescript::{Error, Stream};
 use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
@@ -16,6 +17,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyCapsule, PyDict, PyIterator, PyList, PyString, PyTuple};
 
 use crate::errors::{OrRaise, caught};
+use crate::pipeline::Entry;
 use crate::result::Outcome;
 use crate::values::Import;
 use crate::waiting;
@@ -29,6 +31,8 @@ pub(crate) enum Data {
     Files(Vec<PathBuf>),
     Bytes(Arc<[u8]>),
     Table(SchemaRef, Vec<RecordBatch>),
+    /// A catalog entry, which has its own reading options.
+    Entry(EntryInput),
     /// A list or a tuple.
     Sequence(Py<PyAny>),
     /// Any other iterable, which may be slow, endless, or good for one pass only.
@@ -41,6 +45,8 @@ impl Data {
         let is_path = |item: &Bound<'_, PyAny>| item.hasattr(intern!(py, "__fspath__")).unwrap_or(false);
         if data.is_instance_of::<PyString>() || is_path(data) {
             Ok(Self::Files(vec![data.extract()?]))
+        } else if let Ok(entry) = data.cast::<Entry>() {
+            Ok(Self::Entry(entry.get().0.clone()))
         } else if let Ok(bytes) = data.cast::<PyBytes>() {
             Ok(Self::Bytes(bytes.as_bytes().into()))
         } else if data.is_instance_of::<PyList>() || data.is_instance_of::<PyTuple>() {
@@ -80,6 +86,10 @@ impl Data {
         };
         let inputs = match self {
             Self::Files(paths) => paths.iter().cloned().map(Input::Path).collect(),
+            Self::Entry(entry) => {
+                let entry = entry.clone();
+                return waiting::elsewhere(py, move || Reader::open(entry.inputs()?, entry.options()));
+            }
             Self::Bytes(bytes) => {
                 vec![Input::Bytes { name: NAME.into(), bytes: Box::new(std::io::Cursor::new(bytes.clone())) }]
             }

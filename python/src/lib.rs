@@ -20,8 +20,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs the command line, whose first argument is the program's name, and gives its exit status.
 #[pyfunction]
-fn main(py: Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {
-    py.detach(|| pipescript::cli::main(args, Default::default()))
+fn main(py: Python<'_>, args: Vec<std::ffi::OsString>) -> PyResult<u8> {
+    let extensions = pipeline::extensions(py, Default::default())?;
+    Ok(py.detach(|| pipescript::cli::main(args, extensions)))
 }
 
 #[pymodule]

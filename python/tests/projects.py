@@ -17,4 +17,6 @@ def contents(folder):
 
 
 def command(root, *args):
-    return subprocess.run([sys.executable, "-m", "pipescript", *args], cwd=root, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-m", "pipescript", *args], cwd=root, capture_output=True, text=True, check=False
+    )

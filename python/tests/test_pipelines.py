@@ -5,10 +5,9 @@ import signal
 import sqlite3
 from pathlib import Path
 
+import pipescript
 import pytest
 from projects import command, contents, make
-
-import pipescript
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NUMBERS = """
@@ -163,7 +162,9 @@ def test_a_datahandler_is_read_joined_and_written(tmp_path, parallelizer):
         database.executescript("create table source (id, value); create table target (value)")
         database.executemany("insert into source values (?, ?)", [(n, f"v{n}") for n in range(3000)])
     pipescript.run_pipeline("p", project, parallelizer=parallelizer)
-    assert [value for (value,) in database.execute("select * from target")] == [f"n{n}v{n}" for n in range(2999, -1, -1)]
+    assert [value for (value,) in database.execute("select * from target")] == [
+        f"n{n}v{n}" for n in range(2999, -1, -1)
+    ]
     assert next(iter(pipescript.Project(project).catalog["source"]))["d"] == "v2999"
 
 

@@ -15,13 +15,12 @@ import threading
 import time
 
 import distributed
-import pytest
-import redis
-from projects import command, contents, make
-
 import pipescript
 import pipescript.celery
+import pytest
+import redis
 from pipescript import _host
+from projects import command, contents, make
 
 SECRET = "s3cr3t-t0ken"
 NODES = """

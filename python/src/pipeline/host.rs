@@ -11,8 +11,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyTuple};
 
 use crate::errors::{SkipItem, StopPipeline};
-use crate::script::lock;
 use crate::values::{Export, to_python, to_value};
+use crate::waiting::lock;
 
 /// What Python adds to a project.
 pub(crate) fn extensions(py: Python<'_>, causes: Causes) -> PyResult<Extensions> {
@@ -40,7 +40,8 @@ impl Causes {
     fn attach<T>(&self, kind: ErrorKind, work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
         Python::attach(|py| {
             work(py).map_err(|exception| {
-                let stops = exception.is_instance_of::<StopPipeline>(py) || !exception.is_instance_of::<PyException>(py);
+                let stops =
+                    exception.is_instance_of::<StopPipeline>(py) || !exception.is_instance_of::<PyException>(py);
                 let error = Error::new(if stops { ErrorKind::Interrupted } else { kind }, &exception);
                 let raised_at = || glue(py)?.call_method1("raised_at", (exception.traceback(py),))?.extract();
                 let hint: Option<String> = raised_at().ok().flatten();
@@ -64,7 +65,8 @@ struct PythonHost(Causes);
 impl Host for PythonHost {
     fn function(&self, project: &Project, name: &str) -> Result<Function> {
         let causes = self.0.clone();
-        let function = causes.attach(ErrorKind::Script, |py| Ok(glue(py)?.call_method1("load", (project.root(), name))?.unbind()))?;
+        let function = causes
+            .attach(ErrorKind::Script, |py| Ok(glue(py)?.call_method1("load", (project.root(), name))?.unbind()))?;
         Ok(Arc::new(move |inputs| {
             causes.attach(ErrorKind::Data, |py| {
                 let mut export = Export::default();
@@ -77,7 +79,13 @@ impl Host for PythonHost {
         }))
     }
 
-    fn datahandler(&self, project: &Project, kind: &str, name: &str, entry: &Object) -> Result<Option<Arc<dyn Datahandler>>> {
+    fn datahandler(
+        &self,
+        project: &Project,
+        kind: &str,
+        name: &str,
+        entry: &Object,
+    ) -> Result<Option<Arc<dyn Datahandler>>> {
         self.0.attach(ErrorKind::Script, |py| {
             let entry = to_python(py, &entry.clone().into())?;
             let handler = glue(py)?.call_method1("datahandler", (project.root(), kind, name, entry))?;
@@ -86,7 +94,8 @@ impl Host for PythonHost {
     }
 
     fn celery(&self, project: &Project) -> Result<Arc<dyn Executor>> {
-        let submitter = self.0.attach(ErrorKind::Script, |py| Ok(glue(py)?.call_method1("celery", (project.root(),))?.unbind()))?;
+        let submitter =
+            self.0.attach(ErrorKind::Script, |py| Ok(glue(py)?.call_method1("celery", (project.root(),))?.unbind()))?;
         Ok(Arc::new(Submitter(submitter)))
     }
 }
@@ -96,7 +105,8 @@ struct Handler(Py<PyAny>, Causes);
 impl Datahandler for Handler {
     fn read(&self) -> Result<Items> {
         let causes = self.1.clone();
-        let pairs: Py<PyIterator> = causes.attach(ErrorKind::Io, |py| Ok(self.0.bind(py).call_method0("read")?.try_iter()?.unbind()))?;
+        let pairs: Py<PyIterator> =
+            causes.attach(ErrorKind::Io, |py| Ok(self.0.bind(py).call_method0("read")?.try_iter()?.unbind()))?;
         let next = move |py: Python<'_>| {
             let Some(pair) = pairs.bind(py).clone().next() else { return Ok(None) };
             let (key, data): (Bound<'_, PyAny>, Bound<'_, PyAny>) = pair?.extract()?;
@@ -107,9 +117,12 @@ impl Datahandler for Handler {
 
     fn write(&self, mut items: Items) -> Result<()> {
         let handler = self.1.attach(ErrorKind::Io, |py| self.0.call_method0(py, "make"))?;
-        let save = |data: Value| self.1.attach(ErrorKind::Io, |py| handler.call_method1(py, "save", (to_python(py, &data)?,)));
+        let save =
+            |data: Value| self.1.attach(ErrorKind::Io, |py| handler.call_method1(py, "save", (to_python(py, &data)?,)));
         items.try_for_each(|item| save(item?.data).map(drop))?;
-        self.1.attach(ErrorKind::Io, |py| handler.bind(py).getattr_opt("close")?.map_or(Ok(()), |close| close.call0().map(drop)))
+        self.1.attach(ErrorKind::Io, |py| {
+            handler.bind(py).getattr_opt("close")?.map_or(Ok(()), |close| close.call0().map(drop))
+        })
     }
 }
 

@@ -4,7 +4,6 @@ mod host;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc;
 
 use pipescript::pipeline::{self, EntryInput, Executor, Report, RunOptions};
@@ -18,7 +17,7 @@ use crate::errors::{OrRaise, StopPipeline, exception};
 use crate::program::warn;
 use crate::script::Registry;
 use crate::values::{to_python, to_value};
-use crate::waiting::{self, Stop};
+use crate::waiting::{self, Flag, Stop};
 use host::{Causes, Submitter};
 
 /// Adds this part's functions and classes to the module.
@@ -101,8 +100,9 @@ impl Project {
 
     /// Runs a pipeline or a system, and gives the fields of each report.
     fn run<'py>(&self, py: Python<'py>, name: &str, request: Request<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let pipelines = if request.is_system { self.0.system_pipelines(name) } else { self.0.pipeline(name).map(|one| vec![one]) };
-        let (pipelines, causes, stop) = (pipelines.or_raise()?, Causes::default(), Stop::default());
+        let pipelines =
+            if request.is_system { self.0.system_pipelines(name) } else { self.0.pipeline(name).map(|one| vec![one]) };
+        let (pipelines, causes, flag) = (pipelines.or_raise()?, Causes::default(), Flag::new());
         let mut extensions = extensions(py, causes.clone())?;
         extensions.registry = Some(request.registry.snapshot());
         let project = self.0.clone().with_extensions(extensions);
@@ -113,18 +113,29 @@ impl Project {
             workers: request.workers,
             seed: request.seed,
             progress: None,
-            cancel: Some(stop.flag()),
+            cancel: Some(flag.0),
         };
         let (sender, mut receiver) = mpsc::sync_channel::<pipescript::Result<Vec<Report>>>(1);
-        waiting::spawn(move || _ = sender.send(project.run_all(&pipelines, &options).and_then(Iterator::collect)))?;
+        let stop = Stop(flag.clone());
+        waiting::spawn(move || {
+            let _watched = flag;
+            let reports = project.run_all(&pipelines, &options).and_then(Iterator::collect);
+            // Python's objects are let go while the caller still waits, and the interpreter cannot be ending.
+            drop((project, options));
+            let _ = sender.send(reports);
+        })?;
         let outcome = waiting::receive(py, &mut receiver).inspect_err(|_| {
             // The run gives up its locks before Ctrl-C is raised, unless that is pressed again.
-            stop.flag().store(true, Relaxed);
+            drop(stop);
             let _ = waiting::receive(py, &mut receiver);
         })?;
         let reports = outcome.map_err(|error| {
             let cause = causes.of(&error);
-            let raised = if error.kind() == ErrorKind::Interrupted { StopPipeline::new_err(error.to_string()) } else { exception(error) };
+            let raised = if error.kind() == ErrorKind::Interrupted {
+                StopPipeline::new_err(error.to_string())
+            } else {
+                exception(error)
+            };
             raised.set_cause(py, cause);
             raised
         })?;
@@ -141,9 +152,14 @@ impl Project {
             match value {
                 _ if name == "execution_date" => {
                     let time = value.to_time(&self.0.options().or_raise()?.zone).or_raise()?;
-                    variables.set(&name, time.ok_or_else(|| Error::script("`execution_date` is no time")).or_raise()?.to_value());
+                    variables.set(
+                        &name,
+                        time.ok_or_else(|| Error::script("`execution_date` is no time")).or_raise()?.to_value(),
+                    );
                 }
-                Value::Object(_) if !name.contains('.') => variables.set_all(&[(name.into(), value)].into_iter().collect()),
+                Value::Object(_) if !name.contains('.') => {
+                    variables.set_all(&[(name.into(), value)].into_iter().collect())
+                }
                 value => variables.set(&name, value),
             }
         }
@@ -153,7 +169,8 @@ impl Project {
 
 fn fields(py: Python<'_>, report: Report) -> PyResult<Bound<'_, PyAny>> {
     warn(py, &report.warnings)?;
-    let nodes = report.nodes.into_iter().map(|node| (node.name, node.items_in, node.items_out, node.time.as_secs_f64()));
+    let nodes =
+        report.nodes.into_iter().map(|node| (node.name, node.items_in, node.items_out, node.time.as_secs_f64()));
     let fields = (report.pipeline, Vec::from_iter(nodes), report.rejected, report.rejects, report.time.as_secs_f64());
     Ok(fields.into_pyobject(py)?.into_any())
 }

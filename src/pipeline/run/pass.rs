@@ -66,8 +66,10 @@ pub fn run(
             Some(files.len() as u64),
         )
     } else {
-        let (events, places) =
-            lead.map_or_else(|| source::stream(job, pass, files.clone(), &[&first, &rest]), Lead::start)?;
+        let (events, places) = match lead {
+            Some(lead) => lead.start()?,
+            None => source::stream(job, pass, files.clone(), &[&first, &rest])?,
+        };
         (cut(events, workers, slow, collector.live), places, None)
     };
     let has_work = in_units().any(|step| step.is_node && step.outputs.iter().all(|&(_, id)| id != start));
