@@ -1,10 +1,15 @@
 //! Regular expressions. A clone of a `Regex` has its own scratch space, so copies of a script never contend.
 
+mod matcher;
+mod simple;
+
 use regex::Regex;
 
+use self::matcher::Matcher;
 use super::{Answer, on_text, text_test};
-use crate::data::{Keys, Object, Text, Types, Value};
-use crate::engine::Arguments;
+use crate::data::cell::Typing;
+use crate::data::{Column, Keys, Text, Types, Value};
+use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row};
 use crate::{Argument, Error, Result, Transform};
 
 pub fn transforms() -> Vec<Transform> {
@@ -34,12 +39,13 @@ pub fn transforms() -> Vec<Transform> {
         .keywords(&["substitute", "gsub", "sed"])
         .example(r#"replace("\d+", "N")"#, r#"["/users/42/posts/7"]"#, r#"["/users/N/posts/N"]"#)
         .example(r#"replace("(\w+)=(\w+)", "$2 $1")"#, r#"["fan=on"]"#, r#"["on fan"]"#),
-        Transform::scalar(
+        Transform::operator(
             "capture",
             "An object of the named groups in the first match of `re`, or `null` if there is none. Groups that spell \
              numbers or booleans become those, as CSV cells do.",
             capture,
         )
+        .stateless()
         .argument(Argument::constant("re"))
         .types(Types::SCALAR, Types::OBJECT.or_null())
         .keywords(&["extract", "parse", "log", "grok"])
@@ -60,22 +66,55 @@ fn compile(args: &Arguments) -> Result<Regex> {
     })
 }
 
-fn capture(args: &mut Arguments) -> Result<impl Answer<Option<Option<Object>>> + use<>> {
+fn capture(args: &mut Arguments) -> Result<Body> {
     let regex = compile(args)?;
     let named = regex.capture_names().enumerate().filter_map(|(group, name)| Some((group, Text::new(name?))));
     let (groups, names): (Vec<_>, Vec<_>) = named.unzip();
     if groups.is_empty() {
         return Err(args.error(0, "this pattern has no named group").with_hint("name one like this: (?<status>\\d+)"));
     }
-    let (keys, mut found) = (Keys::new(names), regex.capture_locations());
-    Ok(on_text(move |text, row| {
-        if regex.captures_read(&mut found, text).is_none() {
-            return Ok(None);
+    Ok(Body::operator(Capture { matcher: Matcher::new(regex), groups, keys: Keys::new(names) }))
+}
+
+#[derive(Clone)]
+struct Capture {
+    matcher: Matcher,
+    /// The number of each named group.
+    groups: Vec<usize>,
+    keys: Keys,
+}
+
+impl Operator for Capture {
+    /// Fills a column for each group. Objects are only built for a batch in which some row does not match.
+    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
+        let mut columns: Vec<_> = self.groups.iter().map(|_| Vec::with_capacity(stamps.len())).collect();
+        let mut padded = String::new();
+        let matches = each_row(scope, stamps, input, args, |row| {
+            let text = row.data().to_text()?;
+            let Some(text) = text.as_ref().map(|it| it.as_str()).filter(|it| self.matcher.find(it, 0).is_some()) else {
+                return Ok(Value::Null);
+            };
+            row.limits().check_bytes(self.groups.iter().map(|&group| self.matcher.group(group).len()).sum())?;
+            // Cells are typed fastest where 32 bytes can be read from their start.
+            text.clone_into(&mut padded);
+            padded.push_str("                                ");
+            for (column, &group) in columns.iter_mut().zip(&self.groups) {
+                Typing::default().store(&padded, self.matcher.group(group), column.push_mut(Value::Null));
+            }
+            Ok(Value::Int(columns[0].len() as i64 - 1))
+        });
+        let all_match = columns[0].len() == matches.len;
+        let records = Column::records(self.keys.clone(), columns.into_iter().map(Column::from).collect());
+        if all_match {
+            return Partial { data: records, ..matches };
         }
-        let parts = groups.iter().map(|&group| found.get(group).map_or("", |(start, end)| &text[start..end]));
-        row.limits().check_bytes(parts.clone().map(str::len).sum())?;
-        Ok(Some(Object::new(keys.clone(), parts.map(Value::from_cell).collect())))
-    }))
+        let object = |found| if let Value::Int(record) = found { records.get(record as usize) } else { Value::Null };
+        Partial::of(matches.data.into_values(matches.len).into_iter().map(object).collect(), matches.failure)
+    }
+
+    fn copy(&self) -> Result<Box<dyn Operator>> {
+        Ok(Box::new(self.clone()))
+    }
 }
 
 #[derive(Clone)]
@@ -87,28 +126,29 @@ enum Piece {
 fn replace(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {
     let (regex, with) = (compile(args)?, args.text(1)?);
     let pieces = args.convert(1, |_| pieces(&with, &regex))?;
-    let has_groups = pieces.iter().any(|piece| matches!(piece, Piece::Group(1..)));
-    let (mut found, mut replaced) = (regex.capture_locations(), String::new());
+    let (mut matcher, mut replaced) = (Matcher::new(regex), String::new());
     Ok(on_text(move |text, row| {
         replaced.clear();
         let mut add =
             |part: &str| row.limits().check_bytes(replaced.len() + part.len()).map(|()| replaced.push_str(part));
-        let mut from = 0;
-        for whole in regex.find_iter(text) {
-            add(&text[from..whole.start()])?;
-            from = whole.end();
-            if has_groups {
-                regex.captures_read_at(&mut found, text, whole.start());
+        let (mut from, mut done) = (Some(0), None);
+        while let Some(found) = from.and_then(|from| matcher.find(text, from)) {
+            // An empty match moves on by a character, and does not count right after another match.
+            let step = if found.is_empty() { text[found.end..].chars().next().map(char::len_utf8) } else { Some(0) };
+            from = step.map(|step| found.end + step);
+            if done == Some(found.end) {
+                continue;
             }
+            add(&text[done.replace(found.end).unwrap_or(0)..found.start])?;
             for piece in &pieces {
-                add(match *piece {
-                    Piece::Plain(ref plain) => plain,
-                    Piece::Group(0) => whole.as_str(),
-                    Piece::Group(group) => found.get(group).map_or("", |(start, end)| &text[start..end]),
+                add(match piece {
+                    Piece::Plain(plain) => plain,
+                    Piece::Group(group) => &text[matcher.group(*group)],
                 })?;
             }
         }
-        add(&text[from..])?;
+        let Some(done) = done else { return Ok(text.clone()) };
+        add(&text[done..])?;
         Ok(Text::new(&replaced))
     }))
 }
