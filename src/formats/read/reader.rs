@@ -11,6 +11,7 @@ use super::part::{Context, Opened, Plan};
 use super::reading::{Inputs, Reading};
 use super::text::cannot_read;
 use super::{Found, Input, ReadOptions};
+use crate::data::json_read::Extent;
 use crate::data::{Needs, Text};
 use crate::{Error, Result, Script, Span};
 
@@ -40,6 +41,8 @@ impl Reader {
         let sizes: Vec<_> = inputs.iter().map(|input| size(input, options)).collect::<Result<_>>()?;
         let ledger = Arc::new(Ledger::new(options, places, sizes.into_iter().sum())?);
         let mut options = options.clone();
+        options.limits.value_bytes = options.limits.value_bytes.min(Extent::MAX);
+        options.block_bytes = options.block_bytes.clamp(1, Extent::MAX / 8);
         if options.merge {
             // Each input holds a block, and what was decoded of it.
             options.block_bytes = options.block_bytes.min((options.block_bytes * 8 / inputs.len().max(1)).max(4096));

@@ -3,14 +3,15 @@
 //! A block starts anywhere. Its thread guesses where the first record starts and decodes from there. In its turn it
 //! decodes what lies between the last block's records and that guess: if that comes out even, the guess was right.
 
+use std::mem::take;
 use std::sync::{Arc, Mutex};
 
 use super::decoder::{Cursor, Decoder, Step};
 use super::supply::{Region, Supply};
-use super::syntax::Dialect;
+use super::syntax::{Dialect, State};
 use crate::formats::read::layout::Layout;
 use crate::formats::read::part::{Claim, Context, Feed, Halt, Part, Piece, Plan, Settled};
-use crate::formats::read::sieve::Sieve;
+use crate::formats::read::{ReadOptions, Sieve};
 use crate::formats::write::lock;
 use crate::{Error, Result};
 
@@ -30,6 +31,27 @@ struct Seam {
     cursor: Cursor,
     /// How long they were when they last proved to be no whole record.
     tried: usize,
+}
+
+impl Seam {
+    /// Drops the bytes that have been decoded, and adds more.
+    fn extend(&mut self, bytes: &[u8], options: &ReadOptions) {
+        self.carry.drain(..take(&mut self.cursor.at));
+        let most = options.limits.value_bytes + 2 * options.block_bytes;
+        if self.carry.len() > most / 3 {
+            // Doubling from here could take twice what the longest record needs.
+            self.carry.reserve_exact(most.saturating_sub(self.carry.len()));
+        }
+        self.carry.extend_from_slice(bytes);
+    }
+
+    /// Moves on past what was decoded ahead, as far as `end`.
+    fn pass(&mut self, end: Cursor) {
+        let cursor = &mut self.cursor;
+        (cursor.state, cursor.recent) = (end.state, cursor.recent.followed_by(end.recent));
+        cursor.count += end.count;
+        self.tried = 0;
+    }
 }
 
 /// `first` is the origin before that of the supply's first line.
@@ -57,7 +79,7 @@ pub(super) fn feed(
 
 struct Blocks {
     text: Arc<Text>,
-    before_record: super::syntax::State,
+    before_record: State,
     decoder: Decoder,
     bytes: Vec<u8>,
     block: Block,
@@ -115,7 +137,7 @@ impl Part for Blocks {
         let mut slot = lock(&self.text.supply);
         let Some(supply) = &mut *slot else { return Ok(None) };
         let first = !supply.has_given();
-        let unread = supply.take(&mut self.bytes, self.text.context.options.block_bytes.max(1), halt)?;
+        let unread = supply.take(&mut self.bytes, self.text.context.options.block_bytes, halt)?;
         let emptied = supply.head().is_empty();
         let (last, failure) = (emptied && supply.ended(), supply.failure().err().filter(|_| emptied));
         let dry = supply.is_dry();
@@ -145,37 +167,25 @@ impl Part for Blocks {
         self.load();
         let text = self.text.clone();
         let seam = &mut *lock(&text.seam);
-        let (mut queued, mut glimpsed) =
-            (std::mem::take(&mut self.decoder.pieces), std::mem::take(&mut self.decoder.seen));
-        let (mut settled, mut rest, mut stuck) = (Settled::default(), 0, false);
+        let (mut queued, mut glimpsed) = (take(&mut self.decoder.pieces), take(&mut self.decoder.seen));
+        let (mut settled, mut used, mut is_done) = (Settled::default(), 0, false);
         if let Some((mut early, (guess, end))) = early.zip(self.block.guess) {
-            seam.carry.extend_from_slice(&self.bytes[..guess.at]);
-            rest = guess.at;
-            let confirmed = self.confirm(seam, guess, sieve);
+            used = guess.at;
+            seam.extend(&self.bytes[..used], &text.context.options);
+            let is_right = self.confirm(seam, guess, sieve);
             settled.before = self.decoder.pieces.drain(..).collect();
-            if confirmed && queued.iter().all(Result::is_ok) {
-                let Cursor { count, recent, .. } = seam.cursor;
-                early.iter_mut().chain(queued.iter_mut().flatten()).for_each(|piece| piece.shift(count));
-                seam.cursor = Cursor {
-                    state: end.state,
-                    count: count + end.count,
-                    recent: recent.followed_by(end.recent),
-                    ..seam.cursor
-                };
+            if is_right && queued.iter().all(Result::is_ok) {
+                early.iter_mut().chain(queued.iter_mut().flatten()).for_each(|piece| piece.shift(seam.cursor.count));
+                seam.pass(end);
                 self.decoder.seen.append(&mut glimpsed);
-                (settled.early, self.decoder.pieces, rest, seam.tried) = (early, queued, end.at, 0);
-                stuck = self.block.finished && !self.block.last;
+                (settled.early, self.decoder.pieces, used) = (early, queued, end.at);
+                is_done = self.block.finished && !self.block.last;
             }
         }
+        // What was seen from a wrong guess may have been no record's field.
         self.decoder.unseen.append(&mut glimpsed);
-        seam.carry.drain(..std::mem::take(&mut seam.cursor.at));
-        let most = text.context.options.limits.value_bytes.saturating_add(2 * self.bytes.len());
-        if seam.carry.len() > most / 3 {
-            // Doubling from here could take twice what the longest record needs.
-            seam.carry.reserve_exact(most.saturating_sub(seam.carry.len()));
-        }
-        seam.carry.extend_from_slice(&self.bytes[rest..]);
-        self.block.finished = stuck || !self.is_due(seam);
+        seam.extend(&self.bytes[used..], &text.context.options);
+        self.block.finished = is_done || !self.is_due(seam);
         self.report_seen();
         settled
     }
@@ -185,8 +195,7 @@ impl Part for Blocks {
             let text = self.text.clone();
             let seam = &mut *lock(&text.seam);
             if self.decoder.step(&seam.carry, &mut seam.cursor, self.block.last, usize::MAX, sieve) != Step::More {
-                seam.carry.drain(..std::mem::take(&mut seam.cursor.at));
-                (seam.tried, self.block.finished) = (seam.carry.len(), true);
+                (seam.tried, self.block.finished) = (seam.carry.len() - seam.cursor.at, true);
             }
             self.report_seen();
         }

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use super::rows::bare;
 use super::syntax::{Dialect, Scan, State, Stop, Syntax, Wants};
-use crate::data::json_read::Extent;
 use crate::data::{BATCH_ROWS, Batch, Column, Fields, Origin, Stamp, Text};
 use crate::formats::read::clock::{Clock, Recent};
 use crate::formats::read::layout::Layout;
@@ -65,7 +64,7 @@ impl Decoder {
             fields: layout.record_fields(&plan.needs.fields),
             layout,
             skip_bad: options.skips(),
-            most_bytes: limits.value_bytes.min(Extent::MAX),
+            most_bytes: limits.value_bytes,
             scan: Scan::default(),
             unseen: plan.watched.clone(),
             seen: Vec::new(),

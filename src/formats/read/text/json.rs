@@ -1,113 +1,13 @@
 //! JSON: the items of an array, or values in a row.
 
-use memchr::{memchr, memmem, memrchr};
-
+use super::spacing::JsonDialect;
 use super::syntax::{Scan, State, Stop, Syntax, Wants};
 use crate::data::json_read::{Builder, Cells, Flaw, Objects, Scanner};
-use crate::data::{Column, Fields, Keys, Text, Value};
+use crate::data::{Column, Fields, Text, Value};
 use crate::formats::read::layout::{DATAPOINT_KEYS, no_datapoint};
 use crate::{Error, Limits};
 
 pub(super) const BOM: &[u8] = b"\xef\xbb\xbf";
-
-/// How an input lays out its JSON.
-#[derive(Clone, Default)]
-pub(super) struct JsonDialect {
-    /// The records are the items of top-level arrays.
-    pub array: bool,
-    /// Those are all on one line.
-    pub one_line: bool,
-    /// A record takes several lines.
-    spread: bool,
-    /// What stands between the first two.
-    between: Vec<u8>,
-    /// What comes before a record, and how much of that record is sure or likely to follow.
-    gap: Vec<u8>,
-    sure: Vec<u8>,
-    likely: Vec<u8>,
-    /// The keys of the first record.
-    pub shape: Keys,
-}
-
-impl JsonDialect {
-    /// Learns the layout from the start of a text. Also says whether that was enough to be sure, or `None` if the first
-    /// record has not arrived.
-    pub(super) fn find(bytes: &[u8], rows: InARow, limits: &Limits) -> (Self, Option<bool>) {
-        let mut scanner = Scanner::new(bytes, limits.data_depth.saturating_add(2));
-        let top = scanner.space(0);
-        let inside = scanner.space(top + 1);
-        let (array, sure) = if scanner.byte(top) == b'[' {
-            unpacks(&bytes[top..], scanner.byte(inside), rows, limits)
-        } else {
-            (false, true)
-        };
-        let start = if array { inside } else { top };
-        let scanned = scanner.value(start);
-        let (end, arrived) = (scanned.ok(), !scanned.is_err_and(|flaw| flaw.may_be_cut_short(bytes)));
-        let first = &bytes[start.min(bytes.len())..end.unwrap_or(bytes.len())];
-        let first_line = first.split(|&byte| byte == b'\n').next().unwrap_or_default();
-        let spread = if end.is_some() { first_line.len() < first.len() } else { first_line.trim_ascii().len() == 1 };
-        let after = end.map_or(bytes.len(), |end| scanner.space(end));
-        let next = if array && scanner.byte(after) == b',' { scanner.space(after + 1) } else { after };
-        let opening = first.get(..1).filter(|opening| matches!(opening, [b'{' | b'['])).unwrap_or_default();
-        let indent = memrchr(b'\n', &bytes[..start.min(bytes.len())]).map(|at| &bytes[at..start]);
-        let between = end.map(|end| &bytes[end..next]).filter(|_| next < bytes.len() && (next > after || !array));
-        let gap = match between {
-            _ if !array => b"\n",
-            Some(between) => &between[memrchr(b'\n', between).unwrap_or(0)..],
-            None => indent.unwrap_or(b","),
-        };
-        let by_line = gap.starts_with(b"\n");
-        let second = &bytes[next.min(bytes.len())..];
-        let key = first.iter().zip(second).take(64).take_while(|(a, b)| a == b).position(|(&byte, _)| byte == b':');
-        let opening = if by_line && !spread && !array { &[] } else { opening };
-        let dialect = Self {
-            array,
-            one_line: array && memchr(b'\n', bytes[top..].trim_ascii_end()).is_none(),
-            spread,
-            between: between.unwrap_or(if array { b"," } else { b"\n" }).into(),
-            gap: gap.into(),
-            sure: [gap, opening].concat(),
-            likely: [gap, key.filter(|_| !by_line).map_or(opening, |colon| &first[..colon])].concat(),
-            shape: Keys::default(),
-        };
-        (dialect, arrived.then_some(sure && (!array || end.is_none() || next < bytes.len())))
-    }
-
-    pub(super) fn resume(&self, bytes: &[u8]) -> Option<usize> {
-        Some(memmem::find(bytes, &self.sure)? + self.gap.len())
-    }
-
-    pub(super) fn guess(&self, bytes: &[u8]) -> Option<usize> {
-        Some(memmem::find(bytes, &self.likely)? + self.gap.len())
-    }
-}
-
-/// How far it is known that a text holds values in a row, so that an array is one record.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum InARow {
-    Unknown,
-    /// Its extension says so.
-    Likely,
-    Certain,
-}
-
-/// Whether the array that `bytes` starts with holds the records, and whether more bytes could not change that.
-fn unpacks(bytes: &[u8], first_item: u8, rows: InARow, limits: &Limits) -> (bool, bool) {
-    let of_objects = matches!(first_item, b'{' | b']');
-    match (rows, first_item) {
-        (InARow::Certain, _) | (InARow::Likely, b']') => return (false, true),
-        (InARow::Likely, _) if !of_objects => return (false, true),
-        (InARow::Unknown, _) if of_objects => return (true, true),
-        _ => {}
-    }
-    // A line like `[1, 2]` with more after it is one of many.
-    let line = memchr(b'\n', &bytes[..bytes.len().min(1 << 16)]);
-    match line.filter(|&end| Scanner::new(&bytes[..end], limits.data_depth).value(0).is_ok()) {
-        Some(end) if bytes[end..].trim_ascii_start().is_empty() => (true, false),
-        line => (line.is_none(), true),
-    }
-}
 
 pub(super) struct Json {
     dialect: JsonDialect,

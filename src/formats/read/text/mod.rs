@@ -7,13 +7,16 @@ mod header;
 mod json;
 mod lines;
 mod preview;
+mod pump;
 mod rows;
 mod sniff;
+mod spacing;
 mod supply;
 mod syntax;
 
+pub(super) use pump::Wrapping;
 pub(super) use sniff::open;
-pub(super) use supply::{Raw, Supply, Wrapping, cannot_read};
+pub(super) use supply::{Raw, Supply, cannot_read};
 
 use crate::Error;
 

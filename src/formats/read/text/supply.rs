@@ -8,39 +8,19 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
-use encoding_rs::Encoding;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::formats::Compression;
+use super::pump::{self, PIECE_BYTES, Wrapping};
 use crate::formats::read::part::{Halt, halted};
 use crate::{Error, ErrorKind, Result};
-
-/// How much is read at first, and at a time from a stream.
-const PIECE_BYTES: usize = 64 << 10;
-const QUEUED_PIECES: usize = 16;
 
 /// How long a live stream gets to fill a block, and how often a wait looks up.
 const GATHER: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(20);
 
-const PACKINGS: [(&[u8], Compression); 3] = [
-    (b"\x1f\x8b", Compression::Gzip),
-    (b"\x28\xb5\x2f\xfd", Compression::Zstd),
-    (b"\x50\x2a\x4d\x18", Compression::Zstd),
-];
-const UTF16_MARKS: [&[u8]; 2] = [b"\xff\xfe", b"\xfe\xff"];
-
 /// An input as it is stored.
 pub(crate) enum Raw {
     File(File),
     Stream(Box<dyn Read + Send>),
-}
-
-/// What must be done to an input's bytes, as far as its name and the options say.
-#[derive(Clone, Copy)]
-pub(crate) struct Wrapping {
-    pub compression: Option<Compression>,
-    pub encoding: Option<&'static Encoding>,
 }
 
 pub(crate) struct Supply {
@@ -96,9 +76,7 @@ impl Supply {
                     let start = file.stream_position()?;
                     supply.head.reserve_exact(about.len().min(PIECE_BYTES as u64) as usize);
                     (&file).take(supply.head.capacity() as u64).read_to_end(&mut supply.head)?;
-                    let marks = PACKINGS.iter().map(|(mark, _)| mark).chain(&UTF16_MARKS);
-                    let marked = marks.into_iter().any(|mark| supply.head.starts_with(mark));
-                    if cfg!(unix) && !marked && wrapping.encoding.is_none() && wrapping.compression.is_none() {
+                    if cfg!(unix) && wrapping.is_plain(&supply.head) {
                         supply.done.fetch_add(supply.head.len() as u64, Ordering::Relaxed);
                         supply.rest = Rest::file(Arc::new(file), start + supply.head.len() as u64..about.len());
                         return Ok(supply);
@@ -107,13 +85,7 @@ impl Supply {
                 }
             },
         };
-        let (sender, pieces) = crossbeam_channel::bounded(QUEUED_PIECES);
-        let stream = Counted(stream, supply.done.clone());
-        std::thread::Builder::new().spawn(move || {
-            let pumped =
-                unwrap(Box::new(stream), wrapping).and_then(|text| pump(text, |piece| sender.send(Ok(piece)).is_ok()));
-            pumped.or_else(|error| sender.send(Err(error))).ok();
-        })?;
+        let pieces = pump::start(stream, wrapping, supply.done.clone())?;
         Ok(Self { rest: Rest::Stream { pieces, live }, ..supply })
     }
 
@@ -245,65 +217,4 @@ impl Rest {
 pub(crate) fn cannot_read(name: &str, error: io::Error) -> Error {
     let problem = if error.kind() == io::ErrorKind::UnexpectedEof { "it is cut short: " } else { "" };
     Error::new(ErrorKind::Io, format_args!("cannot read {name}: {problem}{error}"))
-}
-
-type Stream = Box<dyn Read + Send>;
-
-/// Unpacks and decodes a stream, as its first bytes or `wrapping` say.
-fn unwrap(stream: Stream, wrapping: Wrapping) -> io::Result<Stream> {
-    let (start, stream) = peek(stream, &PACKINGS.map(|(mark, _)| mark))?;
-    // What ends within a mark was packed too, and is cut short.
-    let marked =
-        PACKINGS.iter().find(|(mark, _)| start.starts_with(mark) || start.len() > 1 && mark.starts_with(&start));
-    let stream: Stream = match marked.map(|&(_, packing)| packing).or(wrapping.compression.filter(|_| start.len() < 2))
-    {
-        Some(packing) => packing.unpack(stream)?,
-        None => stream,
-    };
-    let (start, stream) = peek(stream, &UTF16_MARKS)?;
-    if wrapping.encoding.is_none() && !UTF16_MARKS.iter().any(|mark| start.starts_with(mark)) {
-        return Ok(stream);
-    }
-    Ok(Box::new(DecodeReaderBytesBuilder::new().encoding(wrapping.encoding).bom_override(true).build(stream)))
-}
-
-/// Reads until it is clear whether a stream starts with one of `marks`. Gives those bytes, and the whole stream.
-fn peek(mut stream: Stream, marks: &[&[u8]]) -> io::Result<(Vec<u8>, Stream)> {
-    let (mut start, mut len) = (vec![0; 4096], 0);
-    while marks.iter().any(|mark| mark.len() > len && mark.starts_with(&start[..len])) {
-        match read_some(&mut stream, &mut start[len..])? {
-            // A terminal would wait for more if it were asked again.
-            0 => return Ok((start[..len].to_vec(), Box::new(Cursor::new(start).take(len as u64)))),
-            more => len += more,
-        }
-    }
-    start.truncate(len);
-    Ok((start[..len.min(4)].to_vec(), Box::new(Cursor::new(start).chain(stream))))
-}
-
-/// Hands on pieces as they come, for as long as `send` says they are wanted.
-fn pump(mut text: Stream, send: impl Fn(Vec<u8>) -> bool) -> io::Result<()> {
-    let mut buffer = vec![0; PIECE_BYTES];
-    while let len @ 1.. = read_some(&mut text, &mut buffer)?
-        && send(buffer[..len].to_vec())
-    {}
-    Ok(())
-}
-
-fn read_some(stream: &mut Stream, buffer: &mut [u8]) -> io::Result<usize> {
-    loop {
-        match stream.read(buffer) {
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            outcome => return outcome,
-        }
-    }
-}
-
-/// Counts the bytes that are read from a stream.
-struct Counted(Stream, Arc<AtomicU64>);
-
-impl Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&len| _ = self.1.fetch_add(len as u64, Ordering::Relaxed))
-    }
 }

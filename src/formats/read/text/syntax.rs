@@ -1,8 +1,9 @@
 //! What the text formats have in common.
 
 use super::csv::{Csv, CsvDialect};
-use super::json::{Json, JsonDialect};
+use super::json::Json;
 use super::lines::Lines;
+use super::spacing::JsonDialect;
 use crate::data::json_read::{Cells, Row};
 use crate::data::{Column, Fields, Text};
 use crate::formats::read::part::Faults;
