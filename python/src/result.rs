@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock, TryLockError};
 
-use arrow_array::RecordBatchIterator;
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::{RecordBatch, RecordBatchIterator};
 use pipescript::data::Batch;
 use pipescript::display::{self, Screen, Times};
 use pipescript::formats::Format;
@@ -158,8 +158,11 @@ impl Outcome {
         requested_schema: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
         drop(requested_schema);
+        let room =
+            if let Data::Table(_, batches) = &self.data { batches.iter().map(RecordBatch::num_rows).sum() } else { 0 };
         let options = WriteOptions { format: Some(Format::Parquet), ..WriteOptions::default() };
-        let table = self.push(py, options, true, |options, _, _| Ok(FrameSink::new(options)), FrameSink::finish)?;
+        let table =
+            self.push(py, options, true, |options, _, _| Ok(FrameSink::new(options, room)), FrameSink::finish)?;
         let batches = RecordBatchIterator::new([Ok(table.clone())], table.schema());
         PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), ARROW_STREAM)
     }

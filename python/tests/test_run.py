@@ -186,7 +186,7 @@ def test_a_notebook_gets_a_table_and_a_plot_in_which_data_stays_text():
 
 
 ENDLESS = """
-import itertools, threading, pipescript as ps
+import itertools, threading, pyarrow, pipescript as ps
 far_apart = [{"t": 0, "d": 1}, {"t": 9e9, "d": 1}]
 try:
     threading.Timer(0.3, lambda: print("running", flush=True)).start()

@@ -21,7 +21,7 @@ fn stored(points: &[Datapoint], options: &WriteOptions) -> (String, Vec<String>)
     let file = ::bytes::Bytes::from(bytes(points, options));
     let reader = ::parquet::arrow::arrow_reader::ParquetRecordBatchReader::try_new(file, 1000).unwrap();
     let stored = describe(reader.map(|table| table.unwrap()).collect());
-    let frame = FrameSink::new(options);
+    let frame = FrameSink::new(options, 10);
     points.chunks(points.len() / 20 + 1).for_each(|points| frame.write(batch(points)).unwrap());
     assert!(describe(vec![frame.finish().unwrap()]) == stored);
     stored
@@ -48,6 +48,16 @@ fn a_type_widens_until_nothing_is_lost() {
         (r#"[[{"a": 1}]]"#, "Utf8", r#""[{\"a\":1}]""#),
     ] {
         assert_eq!(column(data), (data_type.to_owned(), cells.to_owned()), "{data}");
+    }
+}
+
+#[test]
+fn what_no_type_holds_is_text() {
+    assert_eq!(column("[0.10000000000000001]"), ("Float64".into(), "0.1".into()));
+    for json in
+        ["3.14159265358979323846".into(), format!("0.{}", "1".repeat(70_000)), "[".repeat(200) + &"]".repeat(200)]
+    {
+        assert_eq!(column(&format!("[{json}]")), ("Utf8".into(), format!("\"{json}\"")));
     }
 }
 

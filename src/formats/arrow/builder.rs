@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use arrow_array::builder::{
-    ArrayBuilder, BooleanBuilder, Float64Builder, Int64Builder, LargeStringBuilder, UInt64Builder,
+    ArrayBuilder, BooleanBuilder, Decimal128Builder, Float64Builder, Int64Builder, LargeStringBuilder, UInt64Builder,
 };
 use arrow_array::types::Date32Type;
-use arrow_array::{Array, ArrayRef, Decimal128Array, Int64Array, LargeListArray, NullArray, make_array};
+use arrow_array::{Array, ArrayRef, Int64Array, LargeListArray, NullArray, make_array};
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{DataType, FieldRef, TimeUnit};
 use jiff::tz::TimeZone;
 
 use super::kind::Exact;
+use super::temporal::Temporal;
 use crate::data::json_write::Rfc3339;
 use crate::data::{Number, Time, Value};
 
@@ -23,25 +24,32 @@ pub(super) enum Builder {
     Unsigned(UInt64Builder),
     Float(Float64Builder),
     Text(LargeStringBuilder),
-    Exact(Exact, DataType, Vec<Option<i128>>),
+    Temporal(Temporal, DataType, Int64Builder),
+    Decimal(Exact, Decimal128Builder),
     List { field: FieldRef, items: Box<Builder>, ends: Vec<i64>, nulls: NullBufferBuilder },
 }
 
 impl Builder {
-    pub fn new(data_type: &DataType) -> Self {
+    /// A builder with room for `rows` values.
+    pub fn new(data_type: &DataType, rows: usize) -> Self {
         match data_type {
             DataType::Null => Self::Null(0),
-            DataType::Boolean => Self::Bool(BooleanBuilder::new()),
-            DataType::Int64 => Self::Int(Int64Builder::new()),
-            DataType::UInt64 => Self::Unsigned(UInt64Builder::new()),
-            DataType::Float64 => Self::Float(Float64Builder::new()),
+            DataType::Boolean => Self::Bool(BooleanBuilder::with_capacity(rows)),
+            DataType::Int64 => Self::Int(Int64Builder::with_capacity(rows)),
+            DataType::UInt64 => Self::Unsigned(UInt64Builder::with_capacity(rows)),
+            DataType::Float64 => Self::Float(Float64Builder::with_capacity(rows)),
             DataType::LargeList(field) => {
-                let items = Box::new(Self::new(field.data_type()));
+                let items = Box::new(Self::new(field.data_type(), 0));
                 Self::List { field: field.clone(), items, ends: vec![0], nulls: NullBufferBuilder::new(0) }
             }
             other => match Exact::of(other) {
-                Some(exact) => Self::Exact(exact, other.clone(), Vec::new()),
-                None => Self::Text(LargeStringBuilder::new()),
+                Some(Exact::Temporal(temporal)) => {
+                    Self::Temporal(temporal, other.clone(), Int64Builder::with_capacity(rows))
+                }
+                Some(exact) => {
+                    Self::Decimal(exact, Decimal128Builder::with_capacity(rows).with_data_type(other.clone()))
+                }
+                None => Self::Text(LargeStringBuilder::with_capacity(rows, 0)),
             },
         }
     }
@@ -50,11 +58,11 @@ impl Builder {
         match self {
             Self::Null(len) => *len,
             Self::Bool(builder) => builder.len(),
-            Self::Int(builder) => builder.len(),
+            Self::Int(builder) | Self::Temporal(.., builder) => builder.len(),
             Self::Unsigned(builder) => builder.len(),
             Self::Float(builder) => builder.len(),
             Self::Text(builder) => builder.len(),
-            Self::Exact(.., units) => units.len(),
+            Self::Decimal(_, builder) => builder.len(),
             Self::List { nulls, .. } => nulls.len(),
         }
     }
@@ -68,7 +76,7 @@ impl Builder {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, value: &Value) {
         match (self, value) {
             (Self::Float(builder), _) => builder.append_option(value.as_number().map(Number::to_f64)),
@@ -87,7 +95,10 @@ impl Builder {
             (Self::Text(builder), Value::Null) => builder.append_null(),
             (Self::Text(builder), Value::Spelled(spelled)) => builder.append_value(&spelled.text),
             (Self::Text(builder), _) => builder.append_value(value.to_key().as_str()),
-            (Self::Exact(exact, _, units), _) => units.push(exact.units(value)),
+            (Self::Temporal(temporal, _, builder), _) => {
+                builder.append_option(value.as_str().and_then(|text| temporal.count(text)))
+            }
+            (Self::Decimal(exact, builder), _) => builder.append_option(exact.units(value)),
             (Self::List { items, ends, nulls, .. }, _) => {
                 if let Value::Array(values) = value {
                     values.iter().for_each(|value| items.push(value));
@@ -117,12 +128,8 @@ impl Builder {
             Self::Unsigned(builder) => Arc::new(builder.finish()),
             Self::Float(builder) => Arc::new(builder.finish()),
             Self::Text(builder) => Arc::new(builder.finish()),
-            Self::Exact(Exact::Decimal { .. }, data_type, units) => {
-                Arc::new(Decimal128Array::from_iter(units.drain(..)).with_data_type(data_type.clone()))
-            }
-            Self::Exact(_, data_type, units) => {
-                temporal(units.drain(..).map(|units| units.map(|units| units as i64)).collect(), data_type)
-            }
+            Self::Temporal(_, data_type, builder) => temporal(builder.finish(), data_type),
+            Self::Decimal(_, builder) => Arc::new(builder.finish()),
             Self::List { field, items, ends, nulls } => {
                 let offsets = OffsetBuffer::new(std::mem::replace(ends, vec![0]).into());
                 Arc::new(LargeListArray::new(field.clone(), offsets, items.finish(), nulls.finish()))
@@ -147,7 +154,7 @@ pub(super) fn times(mut nanos: Vec<i64>, data_type: &DataType, zone: &TimeZone) 
         }
         return temporal(nanos.into(), data_type);
     }
-    let (mut builder, mut clock, mut text) = (Builder::new(data_type), Rfc3339::new(zone), Vec::new());
+    let (mut builder, mut clock, mut text) = (Builder::new(data_type, nanos.len()), Rfc3339::new(zone), Vec::new());
     for time in nanos.into_iter().map(Time) {
         if *data_type == DataType::Float64 {
             builder.push(&time.to_value());

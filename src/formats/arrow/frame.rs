@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use arrow_array::{RecordBatch, RecordBatchOptions};
+use arrow_array::{Array, RecordBatch, RecordBatchOptions};
 use arrow_schema::{DataType, Field, Schema};
 
 use super::builder::{self, Builder};
@@ -15,6 +15,7 @@ use crate::{Error, Result};
 /// Collects datapoints as a table, with the columns and types that a Parquet file would get.
 pub struct FrameSink {
     options: WriteOptions,
+    room: usize,
     state: Mutex<State>,
 }
 
@@ -39,16 +40,16 @@ struct Growing {
 impl Growing {
     fn new(kind: Kind) -> Self {
         let data_type = kind.data_type();
-        Self { builder: Builder::new(&data_type), data_type, kind, spelled: Vec::new() }
+        Self { builder: Builder::new(&data_type, 0), data_type, kind, spelled: Vec::new() }
     }
 
-    fn widen(&mut self, kind: &Kind, options: &WriteOptions) -> Result<()> {
+    fn widen(&mut self, kind: &Kind, options: &WriteOptions, room: usize) -> Result<()> {
         self.kind.join(kind);
         let data_type = self.kind.data_type();
         if data_type != self.data_type {
             let mut values = decode::all(&self.builder.finish(), &options.zone)?;
             self.spelled.iter().for_each(|(row, value)| values[*row] = value.clone());
-            self.builder = Builder::new(&data_type);
+            self.builder = Builder::new(&data_type, room);
             self.data_type = data_type;
             values.iter().for_each(|value| self.builder.push(value));
         }
@@ -69,10 +70,12 @@ impl Growing {
 
 impl FrameSink {
     /// An empty table. The options that concern bytes do not count.
-    pub fn new(options: &WriteOptions) -> Self {
-        let columns = Columns::new(Vec::new(), options);
-        let state = State { columns, growing: Vec::new(), rows: 0, nanos: Vec::new(), time: TimeKind::default() };
-        Self { options: options.clone(), state: Mutex::new(state) }
+    ///
+    /// It sets aside `room` for that many rows, which costs nothing until it is used. Growing means copying.
+    pub fn new(options: &WriteOptions, room: usize) -> Self {
+        let (columns, nanos) = (Columns::new(Vec::new(), options), Vec::with_capacity(room));
+        let state = State { columns, growing: Vec::new(), rows: 0, nanos, time: TimeKind::default() };
+        Self { options: options.clone(), room, state: Mutex::new(state) }
     }
 
     /// The table.
@@ -92,6 +95,9 @@ impl FrameSink {
                 column.builder.pad(state.rows);
                 column.builder.finish()
             });
+        }
+        if state.rows < self.room / 2 {
+            arrays.iter_mut().for_each(Array::shrink_to_fit);
         }
         let named = state.columns.names().zip(&arrays);
         let fields: Vec<_> = named.map(|(name, it)| Field::new(name.as_str(), it.data_type().clone(), true)).collect();
@@ -113,7 +119,7 @@ impl Sink for FrameSink {
                 let first = leaf.first_filled(rows).map(|row| batch.stamps[row]);
                 let Some(place) = state.columns.admit(&leaf.path, first)? else { continue };
                 state.growing.resize_with(state.growing.len().max(place + 1), || Growing::new(Kind::default()));
-                state.growing[place].widen(kind, &self.options)?;
+                state.growing[place].widen(kind, &self.options, self.room)?;
                 state.growing[place].extend(state.rows, leaf, rows);
             }
             state.nanos.extend(batch.stamps[..timed].iter().map(|stamp| stamp.time.0));

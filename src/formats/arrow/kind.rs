@@ -24,6 +24,9 @@ const UNSIGNED: u16 = 1 << 8;
 /// A value that the column's type in the input cannot hold.
 const FOREIGN: u16 = 1 << 9;
 
+/// Other programs refuse schemas that nest deeply, so deeper arrays are written as JSON.
+const LIST_DEPTH: usize = 16;
+
 /// What a column has held. Kinds can be joined in any grouping, so the type does not depend on batches.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Kind {
@@ -73,7 +76,7 @@ impl Kind {
 
     fn note_rare(&mut self, value: &Value) -> u16 {
         match value {
-            Value::Array(values) => {
+            Value::Array(values) if value.size().depth <= LIST_DEPTH => {
                 let item = self.item.get_or_insert_default();
                 item.seen |= values.iter().fold(0, |seen, value| seen | item.note(value));
                 LIST
@@ -133,7 +136,10 @@ fn is_printed_float(text: &str, nearest: &Value) -> bool {
     let digits = mantissa.bytes().filter(u8::is_ascii_digit).skip_while(|&digit| digit == b'0').map(char::from);
     let digits = String::from_iter(digits);
     let printed = |float: f64| format!("{:.*e}", digits.len().saturating_sub(1), float.abs()).replace('.', "");
-    text.contains('.') && nearest.as_number().is_some_and(|it| printed(it.to_f64()).starts_with(&digits))
+    // No float has more digits than this.
+    digits.len() <= 767
+        && text.contains('.')
+        && nearest.as_number().is_some_and(|it| printed(it.to_f64()).starts_with(&digits))
 }
 
 /// A type that scripts see as text or as a plain number, and that a column gets back if it is only passed along.

@@ -198,7 +198,8 @@ impl Table {
         mut encoders: Vec<ArrowColumnWriter>,
     ) -> Result<Vec<ArrowColumnChunk>, ParquetError> {
         let mut cursor = self.spool.cursor(start, &self.places);
-        let mut builders: Vec<_> = self.schema.fields().iter().map(|field| Builder::new(field.data_type())).collect();
+        let mut builders: Vec<_> =
+            self.schema.fields().iter().map(|field| Builder::new(field.data_type(), STEP_ROWS)).collect();
         self.time.inspect(|&at| builders[at] = Builder::Null(0));
         for done in (0..rows).step_by(STEP_ROWS) {
             let mut nanos = cursor.read(STEP_ROWS.min(rows - done), &mut builders)?;

@@ -116,10 +116,12 @@ impl Temporal {
 
     /// The count of text that [`Temporal::printer`] could have made.
     pub fn count(self, text: &str) -> Option<i64> {
-        let clock = text.split_once('T').map(|(_, clock)| clock);
-        let has_offset = clock.map(|clock| clock.ends_with('Z') || clock.contains(['+', '-']));
+        let clock = text.as_bytes().get("2024-03-01".len()..).and_then(|rest| rest.strip_prefix(b"T"));
+        let has_offset = clock.map(|clock| matches!(clock, [.., b'Z'] | [.., b'+' | b'-', _, _, b':', _, _]));
         let nanos = match (self.shape, has_offset) {
-            (Shape::Date, None) => DateTime::from(text.parse::<Date>().ok()?).duration_since(EPOCH).as_nanos(),
+            (Shape::Date, None) if text.len() == "2024-03-01".len() => {
+                DateTime::from(text.parse::<Date>().ok()?).duration_since(EPOCH).as_nanos()
+            }
             (Shape::Instant, Some(true)) | (Shape::Local, Some(false)) => match dates::parse(text, &TimeZone::UTC) {
                 Ok(time) => return (time.0 % self.unit == 0).then(|| time.0 / self.unit),
                 Err(_) => {
