@@ -51,6 +51,14 @@ fn branches_rejoin_on_their_items_through_filters_state_and_look_ahead() {
 }
 
 #[test]
+fn a_branch_that_waits_long_for_another_loses_nothing() {
+    let nodes = [node("rare", "in", "rare", "if next % 90000 == 0"), node("joined", "in rare", "out", "[.in, .rare]")];
+    let project = on_numbers(200_000, &nodes);
+    project.pipeline(&[]);
+    assert_eq!(project.read("out/a.jsonl"), "[89999,89999]\n[179999,179999]\n");
+}
+
+#[test]
 fn an_item_that_look_ahead_holds_to_the_end_keeps_its_key() {
     let project = on_numbers(20_000, &[node("n", "in", "out", "sum | if last")]);
     project

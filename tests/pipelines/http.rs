@@ -8,6 +8,8 @@ use crate::{PARALLELIZERS, files, lines, project};
 
 const SECRET: &str = "s3cr3t-t0ken";
 
+type Failure = fn() -> Reply;
+
 /// A project that fetches `/1` to `/count`. `settings` are more keys of the `http` table.
 pub fn fetching(server: &Server, count: u32, settings: &str) -> Scratch {
     let catalog = "in = {type = 'jsonl', path = 'in.jsonl'}\nout = {type = 'lines', path = 'out/a.txt'}";
@@ -56,7 +58,7 @@ fn no_more_requests_wait_than_there_are_workers() {
 
 #[test]
 fn passing_failures_are_retried_and_lasting_ones_reported() {
-    let failures: [(fn() -> Reply, &str); 4] = [
+    let failures: [(Failure, &str); 4] = [
         (|| Reply::status(429, ""), "429 Too Many Requests"),
         (|| Reply::status(500, ""), "500 Internal Server Error"),
         (|| Reply::Hang, "timed out"),

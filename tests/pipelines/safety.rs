@@ -56,6 +56,12 @@ fn only_files_that_a_run_wrote_are_replaced_or_removed() {
 }
 
 #[test]
+fn the_projects_own_folder_is_no_output() {
+    let project = project("out = {type = 'json_multi', path = '.'}", &node("n", "", "out", "1"));
+    project.try_pipeline(&[]).fails(2, &["holds the project"]);
+}
+
+#[test]
 fn an_output_may_lie_in_another_outputs_folder() {
     let project = documents(&["a"]);
     project.write("config/catalog.toml", format!("{DOCUMENTS}\ninner = {{type = 'csv', path = 'data/out/ids.csv'}}"));

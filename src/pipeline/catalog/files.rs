@@ -52,7 +52,7 @@ impl Location {
             Some(pattern) => {
                 let visible = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
                 for path in glob::glob_with(pattern, visible).map_err(|error| Error::script(error.msg))? {
-                    let path = path.map_err(|error| cannot_read(&error.path().to_owned(), error.into()))?;
+                    let path = path.map_err(|error| cannot_read(&self.path, std::io::Error::other(error)))?;
                     self.collect(path, &mut files)?;
                 }
             }

@@ -28,7 +28,7 @@ impl Work {
             }
             Self::Call(function, arguments, outputs) => {
                 let mut emit = |mut rows: Rows| {
-                    let first = (!rows.is_empty()).then(|| rows.batch.data.get(0)).unwrap_or_default();
+                    let first = if rows.is_empty() { Value::Null } else { rows.batch.data.get(0) };
                     rows.mark
                         .fields
                         .retain(|name| matches!(&first, Value::Object(fields) if fields.get(name).is_some()));

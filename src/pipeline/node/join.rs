@@ -1,9 +1,9 @@
 //! Matches the branches of one stream where they meet again.
 
-use std::collections::VecDeque;
-
+use crate::Result;
 use crate::data::{Batch, Column, Keys};
-use crate::pipeline::rows::{End, Id, Mark, Rows};
+use crate::pipeline::rows::{Emit, End, Id, Mark, Rows};
+use crate::pipeline::run::spool::Queue;
 
 /// Ids rise along each branch, so an item waits only until every branch has passed it.
 pub struct Join {
@@ -13,19 +13,30 @@ pub struct Join {
 
 #[derive(Default)]
 struct Branch {
-    waiting: VecDeque<Rows>,
+    /// Long only while another branch looks far ahead.
+    waiting: Queue,
     /// How many of the first waiting rows are dealt with.
     taken: usize,
     mark: Mark,
 }
 
 impl Branch {
-    fn next_id(&mut self) -> Option<Id> {
-        if self.waiting.front()?.len() == self.taken {
-            self.waiting.pop_front();
+    /// The next item among the first waiting rows.
+    fn next_id(&self) -> Option<Id> {
+        Some(self.waiting.front()?.tags.get(self.taken)?.id)
+    }
+
+    /// Passes over the items up to `id`.
+    fn skip_to(&mut self, id: Id) -> Result<()> {
+        while let Some(rows) = self.waiting.front() {
+            self.taken = self.taken.max(rows.tags.partition_point(|tag| tag.id <= id));
+            if self.taken < rows.len() {
+                break;
+            }
             self.taken = 0;
+            self.waiting.pop()?;
         }
-        Some(self.waiting.front()?.tags[self.taken].id)
+        Ok(())
     }
 }
 
@@ -36,57 +47,51 @@ impl Join {
     }
 
     /// Takes rows of one branch, and gives the items that all branches now have, at the first one's times.
-    pub fn push(&mut self, branch: usize, rows: Rows) -> Vec<Rows> {
+    pub fn push(&mut self, branch: usize, rows: Rows, emit: Emit) -> Result<()> {
         let branch = &mut self.branches[branch];
         branch.mark = Mark { settled: rows.mark.settled.max(branch.mark.settled), ..rows.mark.clone() };
-        branch.waiting.extend((!rows.is_empty()).then_some(rows));
-
+        if !rows.is_empty() {
+            branch.waiting.push(rows)?;
+        }
         let marks = || self.branches.iter().map(|branch| &branch.mark);
         let (settled, end) = (marks().map(|mark| mark.settled).min(), marks().map(|mark| mark.end).min());
         let mut mark = self.branches[0].mark.at(settled.unwrap_or_default());
         mark.fields.clear();
-        let mut joined = Vec::new();
+        // Each output waits for the next, so that the last can carry the mark.
+        let mut last = None;
         while let Some(rows) = self.match_fronts(&mark) {
-            joined.extend((!rows.is_empty()).then_some(rows));
+            if !rows.is_empty() {
+                last.replace(rows).map_or(Ok(()), &mut *emit)?;
+            }
+            self.branches.iter_mut().try_for_each(|branch| branch.skip_to(0))?;
         }
         // An item that a branch has passed by is of no use on the others.
-        if let Some(passed) = self.branches.iter().filter(|b| b.waiting.is_empty()).map(|b| b.mark.settled).max() {
-            for branch in &mut self.branches {
-                while branch.next_id().is_some_and(|id| id <= passed) {
-                    branch.taken += 1;
-                }
-            }
-        }
+        let passed =
+            self.branches.iter().filter(|branch| branch.next_id().is_none()).map(|branch| branch.mark.settled).max();
+        self.branches.iter_mut().try_for_each(|branch| branch.skip_to(passed.unwrap_or_default()))?;
         mark.end = end.unwrap_or_default();
         if mark.end == End::Partition {
             self.branches.iter_mut().for_each(|branch| branch.mark.end = End::Nothing);
         }
-        match joined.last_mut() {
-            Some(last) => last.mark = mark,
-            None => joined.push(mark.rows([])),
-        }
-        joined
+        emit(Rows { mark, ..last.unwrap_or_default() })
     }
 
     /// Matches the first waiting rows of the branches, until those of one are used up. `None` if one has none.
     fn match_fronts(&mut self, mark: &Mark) -> Option<Rows> {
-        self.branches.iter_mut().try_for_each(|branch| branch.next_id().map(drop))?;
         let mut picks = vec![Vec::new(); self.branches.len()];
-        let id = |branch: &Branch| branch.waiting[0].tags.get(branch.taken).map(|tag| tag.id);
-        while let Some(furthest) = self.branches.iter().try_fold(0, |most, branch| Some(id(branch)?.max(most))) {
-            let is_match = self.branches.iter().all(|branch| id(branch) == Some(furthest));
+        while let Some(furthest) = self.branches.iter().try_fold(0, |most, branch| Some(branch.next_id()?.max(most))) {
+            let is_match = self.branches.iter().all(|branch| branch.next_id() == Some(furthest));
             for (branch, picks) in self.branches.iter_mut().zip(&mut picks) {
                 picks.extend(is_match.then_some(branch.taken as u32));
-                branch.taken += usize::from(is_match || id(branch) < Some(furthest));
+                branch.taken += usize::from(is_match || branch.next_id() < Some(furthest));
             }
         }
-        let column = |(branch, picks): (&Branch, &Vec<u32>)| match &branch.waiting[0] {
-            rows if rows.len() == picks.len() => rows.batch.data.clone(),
-            rows => rows.batch.data.select(picks),
+        let fronts: Vec<_> = self.branches.iter().map(|branch| branch.waiting.front()).collect::<Option<_>>()?;
+        let column = |(rows, picks): (&&Rows, &Vec<u32>)| {
+            if rows.len() == picks.len() { rows.batch.data.clone() } else { rows.batch.data.select(picks) }
         };
-        let data = Column::records(self.keys.clone(), self.branches.iter().zip(&picks).map(column).collect());
-        let first = &self.branches[0].waiting[0];
-        let pick = |&at: &u32| (first.batch.stamps[at as usize], first.tags[at as usize].clone());
+        let data = Column::records(self.keys.clone(), fronts.iter().zip(&picks).map(column).collect());
+        let pick = |&at: &u32| (fronts[0].batch.stamps[at as usize], fronts[0].tags[at as usize].clone());
         let (stamps, tags): (_, Vec<_>) = picks[0].iter().map(pick).unzip();
         Some(Rows { mark: mark.at(tags.last().map_or(0, |tag| tag.id)), batch: Batch { stamps, data }, tags })
     }

@@ -1,6 +1,7 @@
 //! Gives each node its pass.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use petgraph::algo::{has_path_connecting, toposort};
@@ -235,7 +236,12 @@ impl Builder<'_> {
         if let Some((_, other)) = self.plan.sinks().find(|(_, other)| is_same_place(other)) {
             return Err(Error::script(format_args!("`{name}` and `{}` are written to the same place", other.name)));
         }
-        entry.folder()?;
+        let holds_project =
+            |folder: &Path| folder.canonicalize().is_ok_and(|folder| self.project.root().starts_with(folder));
+        if entry.folder()?.is_some_and(|(folder, _)| holds_project(folder)) {
+            let error = Error::script(format_args!("the folder of `{name}` is replaced whole, but holds the project"));
+            return Err(error.with_hint("give it a folder of its own"));
+        }
         if !entry.keys.is_empty() || entry.schema.is_some() || matches!(entry.store, Store::Documents(_)) {
             id = self.add_check(Work::Store(entry.clone()), &entry, id, tolerant)?;
         }

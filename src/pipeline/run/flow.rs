@@ -140,8 +140,7 @@ impl<'a> Flow<'a> {
         match &state.join {
             None => run(rows)?,
             Some(join) => {
-                let joined = join.borrow_mut().push(branch, rows);
-                joined.into_iter().try_for_each(|rows| self.look_up(step, rows, &context, &mut run))?;
+                join.borrow_mut().push(branch, rows, &mut |rows| self.look_up(step, rows, &context, &mut run))?
             }
         }
         tally += Tally { items_out, time: started.elapsed().saturating_sub(downstream), ..Tally::default() };

@@ -1,5 +1,6 @@
 //! Files that carry items from one pass, or one process, to another. Each is a series of frames.
 
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use std::path::Path;
@@ -180,5 +181,50 @@ impl Outbox {
     pub fn into_events(self) -> Result<impl Iterator<Item = Result<Event>> + Send> {
         let overflow = self.overflow.map(Spool::replay).transpose()?;
         Ok(self.events.into_iter().map(Ok).chain(overflow.into_iter().flatten()))
+    }
+}
+
+/// Rows that wait for their turn, first in and first out. A few stay in memory; more go to disk.
+#[derive(Default)]
+pub struct Queue {
+    front: VecDeque<Rows>,
+    /// The spool's two ends, and how many batches lie between them.
+    back: Option<(Spool, Replay, usize)>,
+}
+
+impl Queue {
+    const IN_MEMORY: usize = 64;
+
+    pub fn push(&mut self, rows: Rows) -> Result<()> {
+        if self.back.is_none() && self.front.len() == Self::IN_MEMORY {
+            let file = tempfile::NamedTempFile::new().map_err(failed)?;
+            let reading = file.reopen().map_err(failed)?;
+            let mut spool = Spool::new(file.into_file())?;
+            let replay = spool.file.flush().and_then(|()| Replay::new(reading)).map_err(failed)?;
+            self.back = Some((spool, replay, 0));
+        }
+        let Some((spool, _, count)) = &mut self.back else {
+            self.front.push_back(rows);
+            return Ok(());
+        };
+        *count += 1;
+        spool.push(&Event::Rows(0, rows))
+    }
+
+    pub fn front(&self) -> Option<&Rows> {
+        self.front.front()
+    }
+
+    pub fn pop(&mut self) -> Result<()> {
+        self.front.pop_front();
+        if let Some((spool, replay, count)) = &mut self.back {
+            spool.file.flush().map_err(failed)?;
+            if let Some(Event::Rows(_, rows)) = replay.next().transpose()? {
+                self.front.push_back(rows);
+            }
+            *count -= 1;
+        }
+        self.back.take_if(|(_, _, count)| *count == 0);
+        Ok(())
     }
 }
