@@ -108,7 +108,9 @@ pub(super) fn all() -> Vec<Transform> {
 
 #[inline]
 fn replace_if_changed(last: &mut Option<Value>, now: &Value) -> bool {
-    !last.replace(now.clone()).is_some_and(|last| last.equals(now))
+    let changed = !last.as_ref().is_some_and(|last| last.equals(now));
+    last.get_or_insert_default().set(now.clone());
+    changed
 }
 
 #[derive(Clone, Default)]

@@ -109,7 +109,7 @@ impl Operator for Branches {
                 (len, failure) = (failed as usize, answers.failure);
             }
             for ((&row, stamp), value) in rows.iter().zip(answered).zip(answers.data.into_values(answers.len)) {
-                values[row as usize] = value;
+                values[row as usize].set(value);
                 if stamps[row as usize].time != stamp.time {
                     stamps.to_mut()[row as usize].time = stamp.time;
                 }
@@ -194,7 +194,7 @@ impl Operator for Scan {
                 values.truncate(row);
                 return Partial::of(values, Some(stamp.fail(error)));
             }
-            std::mem::replace(acc, values[row].clone()).discard();
+            acc.set(values[row].clone());
         }
         Partial::of(values, None)
     }

@@ -153,7 +153,7 @@ impl engine::Operator for Lazy {
         let answers = right.data.view(right.len);
         for (answer, &row) in open.iter().enumerate().take(right.len) {
             match answers[answer].to_bool() {
-                Ok(truth) => values[row as usize] = Value::Bool(truth),
+                Ok(truth) => values[row as usize].set(truth.into()),
                 Err(error) => {
                     return Partial {
                         data: values.into(),

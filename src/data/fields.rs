@@ -36,7 +36,12 @@ impl Fields {
 
     /// Adds what `other` needs.
     pub fn add(&mut self, other: &Fields) {
-        self.whole |= other.whole;
+        /// Past this many names, all is decoded: looking each one up would be quadratic.
+        const FOLLOWED: usize = 2000;
+        self.whole |= other.whole || self.named.len() > FOLLOWED;
+        if self.named.len() > FOLLOWED {
+            return;
+        }
         if self.named.is_empty() {
             return self.named.clone_from(&other.named);
         }

@@ -1,6 +1,7 @@
 //! The data of a datapoint.
 
 use std::fmt;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use super::{Array, Number, Object, Size, Text, Types, json_write};
@@ -137,6 +138,27 @@ impl Value {
     pub(crate) fn discard(self) {
         if self.is_inline() {
             std::mem::forget(self);
+        }
+    }
+
+    /// `*self = value`, for hot loops. As `value` need not be dropped if a panic unwinds, it can be written straight from
+    /// registers; otherwise it is built on the stack and read back before its stores have settled, which costs 5 ns.
+    #[inline(always)]
+    pub(crate) fn set(&mut self, value: Self) {
+        let value = ManuallyDrop::new(value);
+        if !self.is_inline() {
+            drop(std::mem::take(self));
+        }
+        std::mem::forget(std::mem::replace(self, ManuallyDrop::into_inner(value)));
+    }
+
+    /// `values.push(self)`, in the manner of [`Value::set`].
+    #[inline(always)]
+    pub(crate) fn push_to(self, values: &mut Vec<Self>) {
+        let value = ManuallyDrop::new(self);
+        values.resize_with(values.len() + 1, Self::default);
+        if let Some(slot) = values.last_mut() {
+            std::mem::forget(std::mem::replace(slot, ManuallyDrop::into_inner(value)));
         }
     }
 

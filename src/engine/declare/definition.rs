@@ -44,7 +44,7 @@ impl Transform {
 /// split that leaves JSON wins. A line with none keeps all its text as the script, and fails when it is checked.
 fn example(line: &str) -> Example {
     fn splits<'t>(text: &'t str, word: &'t str) -> impl Iterator<Item = (&'t str, &'t str)> {
-        text.match_indices(word).map(|(at, word)| (&text[..at], &text[at + word.len()..]))
+        text.match_indices(word).take(32).map(|(at, word)| (&text[..at], &text[at + word.len()..]))
     }
     let text = line.trim_start().trim_start_matches("example:").trim();
     let is_json = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();

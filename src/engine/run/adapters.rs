@@ -92,13 +92,15 @@ pub(crate) fn each_row(
     let len = stamps.len();
     let (input, args) = (input.view(len), views(args, len));
     let args = &args[..];
-    let mut values = Vec::with_capacity(len);
-    for index in 0..len {
+    let mut values = vec![Value::Null; len];
+    for (index, slot) in values.iter_mut().enumerate() {
         let stamp = stamps[index];
         let mut row = Row::new(&scope, &stamp, index, &input, args);
         match answer(&mut row) {
-            Ok(value) => values.push(value),
-            Err(error) => return Partial::of(values, Some(stamp.fail(error))),
+            Ok(value) => std::mem::forget(std::mem::replace(slot, value)),
+            Err(error) => {
+                return Partial { failure: Some(stamps[index].fail(error)), ..Partial::whole(values.into(), index) };
+            }
         }
         if row.time != stamp.time {
             stamps.to_mut()[index].time = row.time;

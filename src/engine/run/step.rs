@@ -182,7 +182,7 @@ impl Value {
     /// Ends [`Operator::one`].
     #[inline(always)]
     pub(crate) fn assign(&mut self, answer: Self) -> Result<()> {
-        std::mem::replace(self, answer).discard();
+        self.set(answer);
         Ok(())
     }
 }
@@ -287,12 +287,12 @@ impl<'a> Emitter<'a> {
         emitter.flush().and(flow)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, stamp: Stamp, value: Value) -> Flow {
         const BATCH_BYTES: usize = 1 << 20;
-        self.bytes += value.size().bytes;
+        value.push_to(&mut self.values);
+        self.bytes += self.values[self.stamps.len()].size().bytes;
         self.stamps.push(stamp);
-        self.values.push(value);
         if self.stamps.len() == BATCH_ROWS || self.bytes > BATCH_BYTES { self.flush() } else { Ok(()) }
     }
 
@@ -301,7 +301,10 @@ impl<'a> Emitter<'a> {
             return Ok(());
         }
         self.bytes = 0;
-        (self.out)(Batch { stamps: std::mem::take(&mut self.stamps), data: std::mem::take(&mut self.values).into() })
+        let full = if self.stamps.len() == BATCH_ROWS { BATCH_ROWS } else { 0 };
+        let stamps = std::mem::replace(&mut self.stamps, Vec::with_capacity(full));
+        let values = std::mem::replace(&mut self.values, Vec::with_capacity(full));
+        (self.out)(Batch { stamps, data: values.into() })
     }
 }
 
