@@ -37,6 +37,8 @@ fn a_header_is_not_taken_for_a_title() {
     assert_eq!(read("$", "a,b\n\nx,y\nz,1\n").ok(), [r#"0 {"a":"x","b":"y"}"#, r#"0 {"a":"z","b":1}"#]);
     assert_eq!(read("$", ",a\n0,5\n").ok(), [r#"0 {"1":0,"a":5}"#]);
     assert_eq!(read(".land", "land,2019,2020\nfr,1,2\n").ok(), ["0 \"fr\""]);
+    read("count", "2024-03-01,1\n2024-03-02,2\n").fails(&["--no-header"]);
+    read("count", "1700000000,a\n1700000060,b\n").fails(&["--no-header"]);
     read("$", "v\n1,5\n2,5\n").fails(&["2 cells", "line 2"]);
     read("$", "a,b\n1,2,3\n4,5,6\n").fails(&["3 cells", "line 2"]);
 }

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::csv::CsvDialect;
 use super::preview::{Preview, ROWS, Row};
 use super::rows::NoRow;
+use crate::data::dates::{self, Order};
 use crate::data::{Keys, Text};
 use crate::formats::read::ReadOptions;
 use crate::formats::read::layout::list_fields;
@@ -48,6 +49,10 @@ impl Header {
                 (numbers.collect(), row.bytes.start, row.lines.start)
             }
             line if line.contains(&0) || str::from_utf8(line).is_err() => return Err(super::not_utf8()),
+            _ if starts_with_data(rows) => {
+                let error = Error::data("the first row holds a time, so it looks like data and not like a header");
+                return Err(error.with_hint("`--no-header` reads it as data, with the fields `1`, `2` and so on"));
+            }
             _ => (names(rows), row.bytes.end, row.lines.end),
         };
         let untyped = Vec::from_iter(options.text.iter().map(|name| Text::new(name)));
@@ -86,6 +91,15 @@ fn declared_delimiter(bytes: &[u8], line_break: u8) -> Option<(u8, usize)> {
     let (&delimiter, rest) = rest.split_first().filter(|(it, _)| DELIMITERS.contains(it) || b" :^~".contains(it))?;
     let is_padding = |&byte: &u8| byte == delimiter || b"\" \r\n".contains(&byte);
     (word.eq_ignore_ascii_case(b"sep=") && rest.iter().all(is_padding)).then_some((delimiter, line.len()))
+}
+
+/// Whether the first column has times in both of the first two rows. Taking the first for names would lose it.
+fn starts_with_data(rows: &[Row]) -> bool {
+    let is_time = |cell: &str| {
+        dates::read(cell, Some(Order::DayFirst)).or(dates::read(cell, None)).is_ok()
+            || cell.parse::<f64>().is_ok_and(|number| (1e9..2e18).contains(&number))
+    };
+    matches!(rows, [first, second, ..] if is_time(&first.cells[0]) && is_time(&second.cells[0]))
 }
 
 /// The names in the first of `rows`. An empty one is the column's number, and a repeated one gets a suffix. Empty
