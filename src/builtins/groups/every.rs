@@ -125,9 +125,12 @@ struct InInputOrder<R> {
 }
 
 impl<R: Router> InInputOrder<R> {
-    fn release(&mut self, mut outputs: Collected, outer_cause: impl Fn(u32) -> u32, out: Sink) -> Flow {
+    /// Takes the outputs in the order in which they became known, up to the failure, and gives those whose turn it is.
+    fn release(&mut self, mut outputs: Vec<(Stamp, Value)>, failure: Option<Failure>, outer_cause: impl Fn(u32) -> u32, out: Sink) -> Flow {
+        let failed = failure.as_ref().map_or(u32::MAX, |failure| failure.cause);
+        outputs.sort_by_key(|(stamp, _)| stamp.cause);
         Emitter::run(out, |emitter| {
-            outputs.in_order().try_for_each(|(stamp, value, _)| {
+            outputs.into_iter().take_while(|(stamp, _)| stamp.cause <= failed).try_for_each(|(stamp, value)| {
                 let (lane, cause) = (self.every.router.lanes().outer[stamp.lane as usize], outer_cause(stamp.cause));
                 self.known.get(stamp.lane).push_back((stamp, value));
                 let order = self.order.get(lane);
@@ -138,7 +141,7 @@ impl<R: Router> InInputOrder<R> {
                 Ok(())
             })
         })?;
-        raise(outputs.failure.map(|failure| Failure { cause: outer_cause(failure.cause), ..failure }))
+        raise(failure.map(|failure| Failure { cause: outer_cause(failure.cause), ..failure }))
     }
 }
 
@@ -150,19 +153,19 @@ impl<R: Router> Stage for InInputOrder<R> {
         for stamp in &batch.stamps {
             self.order.get(router.lanes().outer[stamp.lane as usize]).push_back(stamp.lane);
         }
-        let (mut outputs, nesting) = (Collected::default(), router.nesting(scope.nesting));
-        outputs.add(|out| pipe.push(scope.within(&nesting), batch, out).and(raise(unrouted)));
-        ended.retain(|end| outputs.failure.as_ref().is_none_or(|failure| end.cause <= failure.cause));
-        outputs.add(|out| pipe.finish(scope.within(&nesting), &ended, out));
-        self.release(outputs, |cause| causes[cause as usize], out)?;
+        let nesting = router.nesting(scope.nesting);
+        let (pushed, failure) = gather(|out| pipe.push(scope.within(&nesting), batch, out).and(raise(unrouted)));
+        ended.retain(|end| failure.as_ref().is_none_or(|failure| end.cause <= failure.cause));
+        let (finished, at_an_end) = gather(|out| pipe.finish(scope.within(&nesting), &ended, out));
+        let outputs = finished.into_rows().chain(pushed.into_rows()).collect();
+        self.release(outputs, Failure::earliest(at_an_end, failure), |cause| causes[cause as usize], out)?;
         self.every.release(&ended);
         Ok(())
     }
 
     fn finish(&mut self, scope: Scope, ends: &[End], out: Sink) -> Flow {
-        let mut outputs = Collected::default();
-        outputs.add(|out| self.every.finish_each(scope, ends, out));
-        self.release(outputs, |cause| cause, out)
+        let (outputs, failure) = gather(|out| self.every.finish_each(scope, ends, out));
+        self.release(outputs.into_rows().collect(), failure, |cause| cause, out)
     }
 
     fn reset(&mut self, lanes: &[Lane]) {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::Result;
 use crate::builtins::guards::check_keys;
-use crate::data::{Column, Lane, Stamp, Text, Time, Value};
+use crate::data::{Column, Lane, Stamp, Text, Time, Types, Value};
 use crate::engine::*;
 
 /// Decides which of its pipe's lanes each row belongs to.
@@ -65,9 +65,13 @@ impl ByKey {
 
 impl Router for ByKey {
     fn route(&mut self, scope: Scope, stamps: &mut Vec<Stamp>, args: &[Column]) -> (Vec<End>, Option<Failure>) {
-        let keys = args[0].view(stamps.len());
+        let (len, keys) = (stamps.len(), args[0].view(stamps.len()));
+        // Keys become text in a pass of their own, so that the cache misses of the look-ups can overlap.
+        let text = |row| Value::Text(keys[row].to_key().into_owned());
+        let texts = if args[0].kinds(len) == Types::STRING { args[0].clone() } else { Vec::from_iter((0..len).map(text)).into() };
+        let texts = texts.view(len);
         for (row, stamp) in stamps.iter_mut().enumerate() {
-            let known = self.tables.get(stamp.lane).lanes.get(&*keys[row].to_key()).copied();
+            let known = self.tables.get(stamp.lane).lanes.get(&*texts[row].to_key()).copied();
             match known.map_or_else(|| self.open(scope, stamp.lane, &keys[row]), Ok) {
                 Ok(lane) => stamp.lane = lane,
                 Err(error) => {
@@ -125,13 +129,14 @@ impl<S: Clone, F: Divide<S>> InRuns<S, F> {
     }
 }
 
-impl<S: Clone + Send + 'static, F: Divide<S>> Router for InRuns<S, F> {
+impl<S: Copy + Send + 'static, F: Divide<S>> Router for InRuns<S, F> {
     fn route(&mut self, _: Scope, stamps: &mut Vec<Stamp>, args: &[Column]) -> (Vec<End>, Option<Failure>) {
         let (arg, mut ended, mut row) = (first_view(args, stamps.len()), Vec::new(), 0);
         while let Some(outer) = stamps.get(row).map(|stamp| stamp.lane) {
-            let (state, open) = self.outer.get(outer);
+            // In locals, so that they stay in registers.
+            let (mut state, mut open) = *self.outer.get(outer);
             while let Some(stamp) = stamps.get_mut(row).filter(|stamp| stamp.lane == outer) {
-                stamp.lane = match ((self.divide)(state, stamp.time, &arg[row]), *open) {
+                stamp.lane = match ((self.divide)(&mut state, stamp.time, &arg[row]), open) {
                     (Ok(None), Some(lane)) => lane,
                     (Ok(start), before) => {
                         let start = start.unwrap_or(stamp.time);
@@ -151,6 +156,7 @@ impl<S: Clone + Send + 'static, F: Divide<S>> Router for InRuns<S, F> {
                 };
                 row += 1;
             }
+            *self.outer.get(outer) = (state, open);
         }
         (ended, None)
     }

@@ -23,7 +23,7 @@ pub(super) struct Empty {
 }
 
 /// The transform that runs its second argument on each run.
-pub(super) fn windows<S: Clone + Send + 'static>(
+pub(super) fn windows<S: Copy + Send + 'static>(
     args: &mut Arguments,
     router: InRuns<S, impl Divide<S>>,
     labels: Labels,
@@ -43,7 +43,7 @@ struct Windows<S, F> {
     labels: Labels,
 }
 
-impl<S: Clone + Send + 'static, F: Divide<S>> Windows<S, F> {
+impl<S: Copy + Send + 'static, F: Divide<S>> Windows<S, F> {
     /// Gives the outputs of these runs, each with its end's cause.
     fn close(&mut self, scope: Scope, ended: &[End], out: Sink) -> Flow {
         if ended.is_empty() {
@@ -86,7 +86,7 @@ impl<S: Clone + Send + 'static, F: Divide<S>> Windows<S, F> {
     }
 }
 
-impl<S: Clone + Send + 'static, F: Divide<S>> Stage for Windows<S, F> {
+impl<S: Copy + Send + 'static, F: Divide<S>> Stage for Windows<S, F> {
     fn push(&mut self, scope: Scope, mut batch: Batch, args: &[Column], out: Sink) -> Flow {
         let causes = number(&mut batch.stamps);
         let (mut ended, unrouted) = self.router.route(scope, &mut batch.stamps, args);

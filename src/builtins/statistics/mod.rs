@@ -5,6 +5,7 @@ mod gathered;
 mod quantiles;
 mod sums;
 
+pub(super) use quantiles::turn;
 pub(super) use sums::Total;
 
 use self::extremes::Extreme;

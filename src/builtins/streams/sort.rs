@@ -7,6 +7,7 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use super::spill::{Codec, take};
+use crate::builtins::statistics::turn;
 use crate::data::{BATCH_ROWS, Batch, Column, Keys, Lane, Number, Origin, Stamp, Text, Time, Value};
 use crate::engine::*;
 use crate::{Error, Result};
@@ -47,6 +48,18 @@ impl Key {
         }
     }
 
+    /// A word that orders as the key does, though different keys may share one.
+    fn rank(&self) -> u64 {
+        match self {
+            Self::Number(number) => (turn((number.to_f64() + 0.0).to_bits() as i64) ^ i64::MIN) as u64 >> 1,
+            Self::Text(text) => {
+                let start = text.bytes().chain([0; 7]).take(7).fold(0, |rank, byte| rank << 8 | u64::from(byte));
+                1 << 63 | start
+            }
+            Self::Null => u64::MAX,
+        }
+    }
+
     fn to_value(&self) -> Value {
         match self {
             Self::Number(number) => (*number).into(),
@@ -80,15 +93,21 @@ impl Rows {
         self.bytes.extend_from_slice(&time.0.to_ne_bytes());
         codec.write_row(data, row, &mut self.bytes);
         let key_bytes = if let Key::Text(text) = &key { text.len() + size_of::<Text>() } else { 0 };
-        self.size += self.bytes.len() - start + key_bytes + size_of::<(Key, u32, u32)>();
+        self.size += self.bytes.len() - start + key_bytes + size_of::<((Key, u32, u32), u128)>();
         self.index.push((key, start as u32, u32::try_from(self.bytes.len()).map_err(io::Error::other)?));
         if self.size > memory_budget() { self.spill(codec) } else { Ok(()) }
     }
 
-    fn sorted(&mut self) -> impl Iterator<Item = (&Key, &[u8])> {
-        // With their positions no two are equal, so the sort that needs no extra memory is stable.
-        self.index.sort_unstable();
-        self.index.iter().map(|(key, start, end)| (key, &self.bytes[*start as usize..*end as usize]))
+    fn sorted(&self) -> impl Iterator<Item = (&Key, &[u8])> {
+        // Plain words sort several times as fast as keys. With their positions no two are equal, so the order is stable.
+        let ranked = self.index.iter().zip(0..).map(|((key, ..), row)| u128::from(key.rank()) << 64 | row);
+        let mut order: Vec<u128> = ranked.collect();
+        order.sort_unstable();
+        let entry = |ranked: u128| &self.index[ranked as u64 as usize];
+        for tied in order.chunk_by_mut(|a, b| a >> 64 == b >> 64).filter(|tied| tied.len() > 1) {
+            tied.sort_by(|&a, &b| entry(a).0.cmp(&entry(b).0));
+        }
+        order.into_iter().map(entry).map(|(key, start, end)| (key, &self.bytes[*start as usize..*end as usize]))
     }
 
     fn spill(&mut self, codec: &mut Codec) -> io::Result<()> {

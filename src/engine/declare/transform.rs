@@ -177,7 +177,9 @@ impl Transform {
         description: impl Into<Words>,
         generator: impl Fn(&mut Arguments) -> Result<T> + Send + Sync + 'static,
     ) -> Self {
-        Self::stream(name, description, move |args| Ok(Instances::body(Box::new(generator(args)?), &args.facts)))
+        Self::stream(name, description, move |args| {
+            Ok(Instances::body(Box::new(generator(args)?), &args.facts, !args.usage.is_nothing()))
+        })
     }
 
     /// A built-in that gives any number of outputs.

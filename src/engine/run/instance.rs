@@ -128,6 +128,8 @@ pub(crate) struct Instances {
     stateless: bool,
     /// Whether an output stands for other rows than the last one pulled, and so has no origin.
     regroups: bool,
+    /// Whether it looks at the data. If not, it gets `null`, and records need not be built into objects.
+    reads_data: bool,
 }
 
 struct Running {
@@ -137,10 +139,11 @@ struct Running {
 }
 
 impl Instances {
-    pub fn body(fresh: Box<dyn TransformInstance>, facts: &crate::engine::Facts) -> Body {
+    pub fn body(fresh: Box<dyn TransformInstance>, facts: &crate::engine::Facts, reads_data: bool) -> Body {
         let (one_to_one, regroups) = (facts.one_to_one, facts.regroups);
         let direct = one_to_one && !facts.peek;
-        let instances = Self { fresh, lanes: Vec::new(), one_to_one, stateless: direct && facts.stateless, regroups };
+        let stateless = direct && facts.stateless;
+        let instances = Self { fresh, lanes: Vec::new(), one_to_one, stateless, regroups, reads_data };
         if direct { Body::operator(instances) } else { Body::stage(instances) }
     }
 
@@ -193,6 +196,7 @@ impl Instances {
     }
 
     fn feed_batch(&mut self, stamps: &[Stamp], data: &Column, args: &[Column], out: Sink) -> Flow {
+        let data = if self.reads_data { data } else { &Column::default() };
         let input = |(row, stamp): (usize, &Stamp)| {
             (*stamp, Input { t: stamp.time, d: data.get(row), args: args.iter().map(|arg| arg.get(row)).collect() })
         };

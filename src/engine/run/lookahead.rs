@@ -4,91 +4,98 @@ use std::collections::VecDeque;
 
 use super::link::Prepared;
 use super::*;
-use crate::data::{Batch, Lane, Stamp, Value};
-
-/// The outputs of several runs over the same rows, to be taken in the order in which they became known.
-#[derive(Default)]
-pub(crate) struct Collected {
-    /// Each with the number of its run.
-    rows: Vec<(Stamp, Value, u32)>,
-    runs: u32,
-    pub failure: Option<Failure>,
-}
-
-impl Collected {
-    pub fn add(&mut self, run: impl FnOnce(Sink) -> Flow) {
-        let flow = run(&mut |batch| {
-            self.rows.extend(batch.into_rows().map(|(stamp, value)| (stamp, value, self.runs)));
-            Ok(())
-        });
-        self.runs += 1;
-        self.failure = Failure::earliest(self.failure.take(), failure_of(flow));
-    }
-
-    /// The outputs that were known before anything failed.
-    pub fn in_order(&mut self) -> impl Iterator<Item = (Stamp, Value, u32)> {
-        let failed = self.failure.as_ref().map_or(u32::MAX, |failure| failure.cause);
-        self.rows.sort_by_key(|(stamp, ..)| stamp.cause);
-        self.rows.drain(..).take_while(move |(stamp, ..)| stamp.cause <= failed)
-    }
-}
+use crate::data::{Batch, Column, Lane, Stamp, Value};
 
 /// Holds each lane's rows until every argument has answered them.
 #[derive(Clone)]
-pub(super) struct Zip(PerLane<Waiting>);
+pub(super) struct Zip {
+    lanes: PerLane<Waiting>,
+    /// Counts the calls, in the upper half of a word, so that a cause in this one outranks any in an earlier one.
+    call: u64,
+}
 
 #[derive(Clone)]
 struct Waiting {
-    rows: VecDeque<(Stamp, Value)>,
-    answers: Vec<VecDeque<Value>>,
+    /// Each row, and the call and cause of its latest answer.
+    rows: VecDeque<(Stamp, u64)>,
+    /// The rows' data, if it is kept, and then each argument's answers.
+    columns: Vec<VecDeque<Value>>,
 }
 
 impl Zip {
     pub fn new(args: usize) -> Self {
-        Self(PerLane::new(Waiting { rows: VecDeque::new(), answers: vec![VecDeque::new(); args] }))
+        let waiting = Waiting { rows: VecDeque::new(), columns: vec![VecDeque::new(); 1 + args] };
+        Self { lanes: PerLane::new(waiting), call: 0 }
     }
 
     pub fn reset(&mut self, lanes: &[Lane]) {
         for &lane in lanes {
-            let waiting = self.0.get(lane);
+            let waiting = self.lanes.get(lane);
             waiting.rows.clear();
-            waiting.answers.iter_mut().for_each(VecDeque::clear);
+            waiting.columns.iter_mut().for_each(VecDeque::clear);
         }
     }
 
-    pub fn push(&mut self, scope: Scope, args: &mut [Chain], batch: Batch, keep_data: bool) -> Prepared {
-        let mut answers = Collected::default();
-        for arg in args {
-            answers
-                .add(|out| arg.push(scope, Batch { stamps: numbered(&batch.stamps), data: batch.data.clone() }, out));
+    pub fn push(&mut self, scope: Scope, args: &mut [Chain], mut batch: Batch, keep_data: bool) -> Prepared {
+        let causes = number(&mut batch.stamps);
+        let mut data = if keep_data { batch.data.clone().into_values(batch.len()) } else { Vec::new() }.into_iter();
+        for run in batch.stamps.chunk_by(|a, b| a.lane == b.lane) {
+            let waiting = self.lanes.get(run[0].lane);
+            waiting.rows.extend(run.iter().map(|&stamp| (stamp, 0)));
+            waiting.columns[0].extend(data.by_ref().take(run.len()));
         }
-        for (row, &stamp) in batch.stamps.iter().enumerate() {
-            let data = if keep_data { batch.data.get(row) } else { Value::Null };
-            self.0.get(stamp.lane).rows.push_back((stamp, data));
-        }
-        let (ready, args, failure) = self.release(answers, |cause| batch.stamps[cause as usize].cause);
-        (ready, args, failure.map(|failure| failure.among(&batch.stamps)))
+        let (mut ready, args, mut failure) = self.answer(args, |arg, out| arg.push(scope, batch.clone(), out));
+        let outer = ready.stamps.iter_mut().map(|stamp| &mut stamp.cause).chain(failure.as_mut().map(|it| &mut it.cause));
+        outer.for_each(|cause| *cause = causes[*cause as usize]);
+        (ready, args, failure)
     }
 
     pub fn finish(&mut self, scope: Scope, args: &mut [Chain], ends: &[End]) -> Prepared {
-        let mut answers = Collected::default();
-        args.iter_mut().for_each(|arg| answers.add(|out| arg.finish(scope, ends, out)));
-        self.release(answers, |cause| cause)
+        self.answer(args, |arg, out| arg.finish(scope, ends, out))
     }
 
-    fn release(&mut self, mut answers: Collected, outer_cause: impl Fn(u32) -> u32) -> Prepared {
-        let mut args = vec![Vec::new(); self.0.fresh().answers.len()];
-        let release = |(answered, value, arg): (Stamp, Value, u32)| {
-            let waiting = self.0.get(answered.lane);
-            waiting.answers[arg as usize].push_back(value);
-            if waiting.answers.iter().any(VecDeque::is_empty) {
-                return None;
+    /// Runs each argument, and releases the rows that are then complete, in the order in which they became so.
+    fn answer(&mut self, args: &mut [Chain], run: impl Fn(&mut Chain, Sink) -> Flow) -> Prepared {
+        self.call = self.call.wrapping_add(1 << 32);
+        let (mut answered, mut failure) = (Vec::new(), None);
+        for (arg, column) in args.iter_mut().zip(1..) {
+            let flow = run(arg, &mut |answers| {
+                self.note(column, answers, &mut answered);
+                Ok(())
+            });
+            failure = Failure::earliest(failure, failure_of(flow));
+        }
+        let (mut stamps, mut columns) = (Vec::new(), vec![Vec::new(); 1 + args.len()]);
+        for lane in answered {
+            let waiting = self.lanes.get(lane);
+            let ready = waiting.columns[1..].iter().map(VecDeque::len).min().unwrap_or_default();
+            stamps.extend(waiting.rows.drain(..ready).map(|(stamp, known)| Stamp { cause: known as u32, ..stamp }));
+            for (column, waiting) in columns.iter_mut().zip(&mut waiting.columns) {
+                column.extend(waiting.drain(..ready.min(waiting.len())));
             }
-            args.iter_mut().zip(&mut waiting.answers).for_each(|(arg, answers)| arg.extend(answers.pop_front()));
-            let (stamp, data) = waiting.rows.pop_front()?;
-            Some((Stamp { cause: outer_cause(answered.cause), ..stamp }, data))
-        };
-        let ready = answers.in_order().filter_map(release).collect();
-        (ready, args.into_iter().map(Into::into).collect(), answers.failure)
+        }
+        let column = |values: Vec<Value>| if values.is_empty() { Column::default() } else { values.into() };
+        let mut columns: Vec<_> = columns.into_iter().map(column).collect();
+        if !stamps.is_sorted_by_key(|stamp| stamp.cause) {
+            let mut order = Vec::from_iter(0..stamps.len() as u32);
+            order.sort_by_key(|&row| stamps[row as usize].cause);
+            stamps = order.iter().map(|&row| stamps[row as usize]).collect();
+            columns.iter_mut().for_each(|column| *column = column.select(&order));
+        }
+        let failed = failure.as_ref().map_or(u32::MAX, |failure| failure.cause);
+        stamps.truncate(stamps.partition_point(|stamp| stamp.cause <= failed));
+        (Batch { stamps, data: columns.remove(0) }, columns, failure)
+    }
+
+    fn note(&mut self, column: usize, answers: Batch, answered: &mut Vec<Lane>) {
+        let mut values = answers.data.into_values(answers.stamps.len()).into_iter();
+        for run in answers.stamps.chunk_by(|a, b| a.lane == b.lane) {
+            let Waiting { rows, columns } = self.lanes.get(run[0].lane);
+            for ((_, known), answer) in rows.range_mut(columns[column].len()..).zip(run) {
+                *known = (*known).max(self.call | u64::from(answer.cause));
+            }
+            columns[column].extend(values.by_ref().take(run.len()));
+            answered.push(run[0].lane);
+        }
     }
 }

@@ -21,7 +21,6 @@ pub(crate) use instance::Instances;
 pub use instance::{Input, Interrupt, Next, TransformInstance, TransformIterator};
 pub(crate) use lanes::{InnerLanes, Nesting, PerLane};
 pub(crate) use link::Link;
-pub(crate) use lookahead::Collected;
 pub(crate) use sliding::{Mergeable, Slide, Tick, mergeable, slidable};
 pub(crate) use statistic::{Statistic, statistic, summary};
 pub(crate) use step::*;

@@ -2,8 +2,8 @@
 
 use super::adapters::RowWise;
 use super::*;
-use crate::Result;
-use crate::data::{Batch, Column, Lane, Origin, Stamp, Time, Value};
+use crate::{Error, Result};
+use crate::data::{Batch, Column, Lane, Origin, Stamp, Time, Value, View};
 
 /// Something known of all rows so far. Its result is only asked for where it is used.
 pub(crate) trait Statistic: Clone + Send + 'static {
@@ -79,6 +79,18 @@ impl<S: Statistic> Summary<S> {
     }
 }
 
+/// Takes in the rows from `start` on that share its lane, and gives where they end. It is a call of its own because
+/// only a parameter is known not to alias, which lets the state stay in registers.
+#[inline(never)]
+fn update_run<S: Statistic>(state: &mut S, scope: &Scope, stamps: &[Stamp], start: usize, input: &View, args: &[View]) -> Result<usize, (usize, Error)> {
+    let (lane, mut index) = (stamps[start].lane, start);
+    while let Some(stamp) = stamps.get(index).filter(|stamp| stamp.lane == lane) {
+        state.update(&Row::new(scope, stamp, index, input, args)).map_err(|error| (index, error))?;
+        index += 1;
+    }
+    Ok(index)
+}
+
 impl<S: Statistic> Stage for Summary<S> {
     fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
         raise(self.absorb(scope, &batch.stamps, &batch.data, args).map(|failure| failure.among(&batch.stamps)))
@@ -89,11 +101,14 @@ impl<S: Statistic> Stage for Summary<S> {
         let (args, mut index) = (&args[..], 0);
         while let Some(first) = stamps.get(index) {
             let tally = self.0.get(first.lane);
-            while let Some(stamp) = stamps.get(index).filter(|stamp| stamp.lane == first.lane) {
-                if let Err(error) = tally.state.update(&Row::new(&scope, stamp, index, &input, args)) {
-                    return Some(stamp.fail(error).at(index));
-                }
-                index += 1;
+            let alone = stamps.get(index + 1).is_none_or(|next| next.lane != first.lane);
+            let updated = match alone {
+                true => tally.state.update(&Row::new(&scope, first, index, &input, args)).map_err(|error| (index, error)).map(|()| index + 1),
+                false => update_run(&mut tally.state, &scope, stamps, index, &input, args),
+            };
+            match updated {
+                Ok(end) => index = end,
+                Err((row, error)) => return Some(stamps[row].fail(error).at(row)),
             }
             tally.latest = Some((stamps[index - 1].time, stamps[index - 1].origin));
         }
