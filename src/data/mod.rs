@@ -11,6 +11,7 @@ mod fields;
 pub(crate) mod json_read;
 pub(crate) mod json_write;
 mod number;
+pub(crate) mod packed;
 mod text;
 mod time;
 mod types;

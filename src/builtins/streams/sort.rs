@@ -6,9 +6,10 @@ use std::collections::binary_heap::PeekMut;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
-use super::spill::{Codec, take};
+use super::spill::{INTACT, RowReader, RowShapes};
+use crate::data::packed::{Decoder, Encoder, Shapes};
 use crate::builtins::statistics::turn;
-use crate::data::{BATCH_ROWS, Batch, Column, Keys, Lane, Number, Origin, Stamp, Text, Time, Value};
+use crate::data::{Batch, Column, Lane, Number, Text, Time, Value};
 use crate::engine::*;
 use crate::{Error, Result};
 
@@ -21,7 +22,7 @@ pub(super) fn sort() -> Transform {
             if args.len() == 0 {
                 args.reads_time();
             }
-            Ok(Body::stage(Sort { lanes: Vec::new(), codec: Codec::default() }))
+            Ok(Body::stage(Sort { lanes: Vec::new(), shapes: RowShapes::default() }))
         },
     )
     .passes_data()
@@ -71,14 +72,14 @@ impl Key {
 
 struct Sort {
     lanes: Vec<Rows>,
-    codec: Codec,
+    shapes: RowShapes,
 }
 
 /// One lane's rows.
 #[derive(Default)]
 struct Rows {
     /// Each row's time and data.
-    bytes: Vec<u8>,
+    bytes: Encoder,
     /// Each row's key, and where it starts and ends in `bytes`.
     index: Vec<(Key, u32, u32)>,
     /// What `bytes` and `index` hold together.
@@ -88,14 +89,13 @@ struct Rows {
 }
 
 impl Rows {
-    fn add(&mut self, key: Key, time: Time, data: &Column, row: usize, codec: &mut Codec) -> io::Result<()> {
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(&time.0.to_ne_bytes());
-        codec.write_row(data, row, &mut self.bytes);
+    fn add(&mut self, key: Key, time: Time, data: &Column, row: usize, shapes: &mut RowShapes) -> io::Result<()> {
+        let start = self.bytes.0.len();
+        shapes.write(time, data, row, &mut self.bytes);
         let key_bytes = if let Key::Text(text) = &key { text.len() + size_of::<Text>() } else { 0 };
-        self.size += self.bytes.len() - start + key_bytes + size_of::<((Key, u32, u32), u128)>();
-        self.index.push((key, start as u32, u32::try_from(self.bytes.len()).map_err(io::Error::other)?));
-        if self.size > memory_budget() { self.spill(codec) } else { Ok(()) }
+        self.size += self.bytes.0.len() - start + key_bytes + size_of::<((Key, u32, u32), u128)>();
+        self.index.push((key, start as u32, u32::try_from(self.bytes.0.len()).map_err(io::Error::other)?));
+        if self.size > memory_budget() { self.spill() } else { Ok(()) }
     }
 
     fn sorted(&self) -> impl Iterator<Item = (&Key, &[u8])> {
@@ -107,33 +107,33 @@ impl Rows {
         for tied in order.chunk_by_mut(|a, b| a >> 64 == b >> 64).filter(|tied| tied.len() > 1) {
             tied.sort_by(|&a, &b| entry(a).0.cmp(&entry(b).0));
         }
-        order.into_iter().map(entry).map(|(key, start, end)| (key, &self.bytes[*start as usize..*end as usize]))
+        order.into_iter().map(entry).map(|(key, start, end)| (key, &self.bytes.0[*start as usize..*end as usize]))
     }
 
-    fn spill(&mut self, codec: &mut Codec) -> io::Result<()> {
-        let (mut run, mut key_bytes) = (BufWriter::with_capacity(1 << 18, tempfile::tempfile()?), Vec::new());
+    fn spill(&mut self) -> io::Result<()> {
+        let (mut run, mut key_bytes) = (BufWriter::with_capacity(1 << 18, tempfile::tempfile()?), Encoder::default());
         for (key, row) in self.sorted() {
-            key_bytes.clear();
-            codec.write(&key.to_value(), &mut key_bytes);
-            for part in [&(key_bytes.len() + row.len()).to_ne_bytes()[..], &key_bytes, row] {
+            key_bytes.0.clear();
+            let key_bytes = &key_bytes.value(&key.to_value()).0;
+            for part in [&(key_bytes.len() + row.len()).to_ne_bytes()[..], key_bytes, row] {
                 run.write_all(part)?;
             }
         }
         self.runs.push(run.into_inner()?);
-        self.bytes.clear();
+        self.bytes.0.clear();
         self.index.clear();
         self.size = 0;
         Ok(())
     }
 
     /// Hands `emit` each row, in order.
-    fn drain(mut self, codec: &Codec, fail: impl Fn(io::Error) -> Halt, mut emit: impl FnMut(&[u8]) -> Flow) -> Flow {
+    fn drain(mut self, fail: impl Fn(io::Error) -> Halt, mut emit: impl FnMut(&[u8]) -> Flow) -> Flow {
         let mut runs = Vec::new();
         let mut heads = BinaryHeap::new();
         for mut file in std::mem::take(&mut self.runs) {
             file.rewind().map_err(&fail)?;
             let mut run = Run { file: BufReader::with_capacity(1 << 16, file), row: Vec::new(), start: 0 };
-            heads.extend(run.advance(codec).map_err(&fail)?.map(|key| Reverse((key, runs.len()))));
+            heads.extend(run.advance().map_err(&fail)?.map(|key| Reverse((key, runs.len()))));
             runs.push(run);
         }
         // The rows still in memory came last, so they lose ties.
@@ -141,7 +141,7 @@ impl Rows {
             while let Some(mut head) = heads.peek_mut().filter(|head| latest.is_none_or(|(key, _)| head.0.0 <= *key)) {
                 let run = &mut runs[head.0.1];
                 emit(&run.row[run.start..])?;
-                match run.advance(codec).map_err(&fail)? {
+                match run.advance().map_err(&fail)? {
                     Some(key) => head.0.0 = key,
                     None => drop(PeekMut::pop(head)),
                 }
@@ -166,7 +166,7 @@ struct Run {
 
 impl Run {
     /// Reads the next row, and gives its key.
-    fn advance(&mut self, codec: &Codec) -> io::Result<Option<Key>> {
+    fn advance(&mut self) -> io::Result<Option<Key>> {
         if io::BufRead::fill_buf(&mut self.file)?.is_empty() {
             return Ok(None);
         }
@@ -174,51 +174,10 @@ impl Run {
         self.file.read_exact(&mut len)?;
         self.row.resize(usize::from_ne_bytes(len), 0);
         self.file.read_exact(&mut self.row)?;
-        let mut rest = &self.row[..];
-        let key = codec.read(&mut rest);
-        self.start = self.row.len() - rest.len();
+        let mut decoder = Decoder { bytes: &self.row, shapes: &mut Shapes::default() };
+        let key = decoder.value().expect(INTACT);
+        self.start = self.row.len() - decoder.bytes.len();
         Ok(Key::new(&key).ok())
-    }
-}
-
-/// Decodes rows into batches: as records while they have one shape, so that no object is built.
-struct Decoder<'a> {
-    codec: &'a Codec,
-    stamps: Vec<Stamp>,
-    shape: Option<&'a Keys>,
-    columns: Vec<Vec<Value>>,
-    bytes: usize,
-}
-
-impl<'a> Decoder<'a> {
-    fn push(&mut self, end: End, mut row: &[u8], out: Sink) -> Flow {
-        let time = Time(i64::from_ne_bytes(take(&mut row)));
-        let shape = self.codec.shape(row);
-        if self.stamps.is_empty() {
-            self.shape = shape;
-            self.columns = vec![Vec::new(); shape.map_or(1, |keys| keys.len())];
-        } else if self.shape.is_some() && self.shape != shape {
-            let objects = self.take_data().into_values(self.stamps.len());
-            self.columns = vec![objects];
-        }
-        self.bytes += row.len();
-        self.stamps.push(end.stamp(time, Origin::NONE));
-        row = &row[usize::from(self.shape.is_some())..];
-        self.columns.iter_mut().for_each(|column| column.push(self.codec.read(&mut row)));
-        if self.stamps.len() == BATCH_ROWS || self.bytes > 1 << 20 { self.flush(out) } else { Ok(()) }
-    }
-
-    fn take_data(&mut self) -> Column {
-        let mut columns: Vec<Column> = self.columns.drain(..).map(Column::from).collect();
-        match self.shape.take() {
-            Some(keys) => Column::records(keys.clone(), columns),
-            None => columns.pop().unwrap_or_default(),
-        }
-    }
-
-    fn flush(&mut self, out: Sink) -> Flow {
-        self.bytes = 0;
-        out(Batch { data: self.take_data(), stamps: std::mem::take(&mut self.stamps) })
     }
 }
 
@@ -234,21 +193,20 @@ impl Stage for Sort {
             self.lanes.resize_with(self.lanes.len().max(stamp.lane as usize + 1), Rows::default);
             let rows = &mut self.lanes[stamp.lane as usize];
             let added =
-                key.and_then(|key| rows.add(key, stamp.time, &batch.data, row, &mut self.codec).map_err(spill_error));
+                key.and_then(|key| rows.add(key, stamp.time, &batch.data, row, &mut self.shapes).map_err(spill_error));
             added.map_err(|error| stamp.fail(error))?;
         }
         Ok(())
     }
 
     fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {
-        let mut decoder =
-            Decoder { codec: &self.codec, stamps: Vec::new(), shape: None, columns: Vec::new(), bytes: 0 };
+        let mut reader = RowReader::new(&self.shapes);
         for &end in ends {
             let rows = self.lanes.get_mut(end.lane as usize).map(std::mem::take).unwrap_or_default();
             let fail = |error| Failure { cause: end.cause, error: spill_error(error) }.into();
-            rows.drain(&self.codec, fail, |row| decoder.push(end, row, out))?;
+            rows.drain(fail, |row| reader.push(end, row, out))?;
         }
-        decoder.flush(out)
+        reader.flush(out)
     }
 
     fn reset(&mut self, lanes: &[Lane]) {
@@ -262,7 +220,7 @@ impl Stage for Sort {
             [] => Ok(Rows { bytes: rows.bytes.clone(), index: rows.index.clone(), size: rows.size, runs: Vec::new() }),
             _ => Err(Error::script("a script whose `sort` has spilled to disk cannot be copied")),
         };
-        Ok(Box::new(Self { lanes: self.lanes.iter().map(copy).collect::<Result<_>>()?, codec: self.codec.clone() }))
+        Ok(Box::new(Self { lanes: self.lanes.iter().map(copy).collect::<Result<_>>()?, shapes: self.shapes.clone() }))
     }
 }
 

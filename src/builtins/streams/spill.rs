@@ -1,148 +1,98 @@
-//! Rows as compact bytes, for `sort` to hold and spill. The bytes never outlive the run.
+//! Rows as bytes, for `sort` to hold and spill.
 
-use std::sync::Arc;
+use crate::data::packed::{Decoder, Encoder, Shapes};
+use crate::data::{BATCH_ROWS, Batch, Column, Keys, Object, Origin, Stamp, Time, Value};
+use crate::engine::{End, Flow, Sink};
 
-use crate::data::{Column, Keys, Object, Spelled, Text, Value};
+pub(super) const INTACT: &str = "rows are read as they were written";
 
-const NULL: u8 = 0;
-const FALSE: u8 = 1;
-const TRUE: u8 = 2;
-const INT: u8 = 3;
-const FLOAT: u8 = 4;
-const TEXT: u8 = 5;
-const ARRAY: u8 = 6;
-/// An object, followed by its keys.
-const OBJECT: u8 = 7;
-const SPELLED: u8 = 8;
-/// This tag and those above it are objects of a known shape.
-const SHAPED: u8 = 9;
-
-/// Writes and reads values. It remembers the first shapes of object that it meets, so that their keys cost nothing.
+/// The first shapes of record that were met. A row names its shape by number, so that its keys cost nothing.
 #[derive(Clone, Default)]
-pub(super) struct Codec {
-    shapes: Vec<Keys>,
-}
+pub(super) struct RowShapes(Vec<Keys>);
 
-impl Codec {
-    pub fn write_row(&mut self, column: &Column, row: usize, out: &mut Vec<u8>) {
-        match column {
-            Column::Values(values) => self.write(&values[row], out),
-            Column::Same(value) => self.write(value, out),
-            Column::Records(records) => {
-                self.write_keys(&records.keys, out);
-                records.columns.iter().for_each(|column| self.write_row(column, row, out));
+/// Stands for a shape where the row is a whole value.
+const UNSHAPED: u8 = 16;
+
+impl RowShapes {
+    pub fn write(&mut self, time: Time, data: &Column, row: usize, out: &mut Encoder) {
+        out.word(time.0 as u64);
+        match data {
+            Column::Records(records) if let Some(shape) = self.number(&records.keys) => {
+                records.columns.iter().fold(out.byte(shape), |out, column| match column {
+                    Column::Values(values) => out.value(&values[row]),
+                    other => out.value(&other.get(row)),
+                })
             }
-        }
-    }
-
-    pub fn write(&mut self, value: &Value, out: &mut Vec<u8>) {
-        let mut word = |tag, bytes: [u8; 8]| {
-            out.push(tag);
-            out.extend_from_slice(&bytes);
+            _ => match data.get(row) {
+                Value::Object(ref object) if let Some(shape) = self.number(object.keys()) => {
+                    object.values().iter().fold(out.byte(shape), Encoder::value)
+                }
+                value => out.byte(UNSHAPED).value(&value),
+            },
         };
-        match value {
-            Value::Null => out.push(NULL),
-            Value::Bool(truth) => out.push(if *truth { TRUE } else { FALSE }),
-            Value::Int(int) => word(INT, int.to_ne_bytes()),
-            Value::Float(float) => word(FLOAT, float.to_ne_bytes()),
-            Value::Text(text) => {
-                out.push(TEXT);
-                write_text(text, out);
+    }
+
+    fn number(&mut self, keys: &Keys) -> Option<u8> {
+        let shape = self.0.iter().position(|known| known == keys).unwrap_or(self.0.len());
+        match self.0.get_mut(shape) {
+            Some(known) if known.as_ptr() == keys.as_ptr() => {}
+            // The next row is likely to share this copy, which then compares at once.
+            Some(known) => known.clone_from(keys),
+            None if shape < UNSHAPED.into() => self.0.push(keys.clone()),
+            None => return None,
+        }
+        Some(shape as u8)
+    }
+}
+
+/// Reads rows into batches: as records while they have one shape, so that no object is built.
+pub(super) struct RowReader<'a> {
+    known: &'a RowShapes,
+    inner_shapes: Shapes,
+    stamps: Vec<Stamp>,
+    /// That of all rows so far; without one, `columns` is just their values.
+    shape: Option<&'a Keys>,
+    columns: Vec<Vec<Value>>,
+    bytes: usize,
+}
+
+impl<'a> RowReader<'a> {
+    pub fn new(known: &'a RowShapes) -> Self {
+        Self { known, inner_shapes: Shapes::default(), stamps: Vec::new(), shape: None, columns: Vec::new(), bytes: 0 }
+    }
+
+    pub fn push(&mut self, end: End, row: &[u8], out: Sink) -> Flow {
+        let shape = self.known.0.get(usize::from(row[size_of::<Time>()]));
+        if self.stamps.is_empty() {
+            self.shape = shape;
+            self.columns = vec![Vec::new(); shape.map_or(1, |keys| keys.len())];
+        } else if self.shape.is_some() && self.shape != shape {
+            self.columns = vec![self.take_data().into_values(self.stamps.len())];
+        }
+        let mut decoder = Decoder { bytes: row, shapes: &mut self.inner_shapes };
+        let (time, _) = decoder.word().zip(decoder.byte()).expect(INTACT);
+        match (shape, self.shape) {
+            (Some(keys), None) => {
+                let values = keys.iter().map(|_| decoder.value().expect(INTACT)).collect();
+                self.columns[0].push(Object::new(keys.clone(), values).into());
             }
-            Value::Array(items) => {
-                out.push(ARRAY);
-                write_len(items.len(), out);
-                items.iter().for_each(|item| self.write(item, out));
-            }
-            Value::Object(object) => {
-                self.write_keys(object.keys(), out);
-                object.values().iter().for_each(|value| self.write(value, out));
-            }
-            Value::Spelled(spelled) => {
-                out.extend([SPELLED, spelled.long.into()]);
-                write_text(&spelled.text, out);
-                self.write(&spelled.value, out);
-            }
+            _ => self.columns.iter_mut().for_each(|column| decoder.value().expect(INTACT).push_to(column)),
+        }
+        self.stamps.push(end.stamp(Time(time as i64), Origin::NONE));
+        self.bytes += row.len();
+        if self.stamps.len() == BATCH_ROWS || self.bytes > 1 << 20 { self.flush(out) } else { Ok(()) }
+    }
+
+    fn take_data(&mut self) -> Column {
+        let mut columns: Vec<Column> = self.columns.drain(..).map(Column::from).collect();
+        match self.shape.take() {
+            Some(keys) => Column::records(keys.clone(), columns),
+            None => columns.pop().unwrap_or_default(),
         }
     }
 
-    fn write_keys(&mut self, keys: &Keys, out: &mut Vec<u8>) {
-        const SHAPES: usize = 16;
-        match self.shapes.iter().position(|shape| shape == keys) {
-            // The latest copy is the one that the next row is likely to share.
-            Some(shape) if self.shapes[shape].as_ptr() == keys.as_ptr() => out.push(SHAPED + shape as u8),
-            Some(shape) => {
-                self.shapes[shape] = keys.clone();
-                out.push(SHAPED + shape as u8);
-            }
-            None if self.shapes.len() < SHAPES => {
-                out.push(SHAPED + self.shapes.len() as u8);
-                self.shapes.push(keys.clone());
-            }
-            None => {
-                out.push(OBJECT);
-                write_len(keys.len(), out);
-                keys.iter().for_each(|key| write_text(key, out));
-            }
-        }
+    pub fn flush(&mut self, out: Sink) -> Flow {
+        self.bytes = 0;
+        out(Batch { data: self.take_data(), stamps: std::mem::take(&mut self.stamps) })
     }
-
-    /// The keys of the object that `bytes` start with, if it has a known shape. Its values follow one byte on.
-    pub fn shape(&self, bytes: &[u8]) -> Option<&Keys> {
-        self.shapes.get(usize::from(bytes[0].checked_sub(SHAPED)?))
-    }
-
-    pub fn read(&self, bytes: &mut &[u8]) -> Value {
-        let shape = self.shape(bytes);
-        match take::<1>(bytes)[0] {
-            NULL => Value::Null,
-            tag @ (FALSE | TRUE) => Value::Bool(tag == TRUE),
-            INT => Value::Int(i64::from_ne_bytes(take(bytes))),
-            FLOAT => Value::Float(f64::from_ne_bytes(take(bytes))),
-            TEXT => Value::Text(read_text(bytes)),
-            ARRAY => Value::Array((0..read_len(bytes)).map(|_| self.read(bytes)).collect()),
-            SPELLED => {
-                let (long, text) = (take::<1>(bytes)[0] == 1, read_text(bytes));
-                Value::Spelled(Arc::new(Spelled { value: self.read(bytes), text, long }))
-            }
-            _ => {
-                let keys = shape
-                    .cloned()
-                    .unwrap_or_else(|| Keys::new((0..read_len(bytes)).map(|_| read_text(bytes)).collect()));
-                let values = keys.iter().map(|_| self.read(bytes)).collect();
-                Object::new(keys, values).into()
-            }
-        }
-    }
-}
-
-pub(super) fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
-    let (taken, rest) = bytes.split_first_chunk().expect("rows are read as they were written");
-    *bytes = rest;
-    *taken
-}
-
-fn write_len(len: usize, out: &mut Vec<u8>) {
-    out.push(len.min(u8::MAX.into()) as u8);
-    if len >= u8::MAX.into() {
-        out.extend_from_slice(&len.to_ne_bytes());
-    }
-}
-
-fn read_len(bytes: &mut &[u8]) -> usize {
-    match take(bytes) {
-        [u8::MAX] => usize::from_ne_bytes(take(bytes)),
-        [len] => len.into(),
-    }
-}
-
-fn write_text(text: &str, out: &mut Vec<u8>) {
-    write_len(text.len(), out);
-    out.extend_from_slice(text.as_bytes());
-}
-
-fn read_text(bytes: &mut &[u8]) -> Text {
-    let len = read_len(bytes);
-    let text = bytes.split_off(..len).and_then(|text| simdutf8::basic::from_utf8(text).ok());
-    text.expect("rows are read as they were written").into()
 }

@@ -6,24 +6,14 @@
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::mem;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use tempfile::SpooledTempFile;
 
 use super::builder::Builder;
-use crate::data::{Column, Spelled, Stamp, Value, json_write};
+use crate::data::packed::{Decoder, Encoder, Shapes};
+use crate::data::{Column, Stamp};
 use crate::formats::write::lock;
-use crate::{Limits, Result};
-
-const NULL: u8 = 0;
-const FALSE: u8 = 1;
-const TRUE: u8 = 2;
-const INT: u8 = 3;
-const FLOAT: u8 = 4;
-const TEXT: u8 = 5;
-const JSON: u8 = 6;
-/// The spelling, then the value.
-const SPELLED: u8 = 7;
 
 /// The bytes of a batch.
 pub(super) struct Piece {
@@ -38,17 +28,17 @@ pub(super) struct Piece {
 impl Piece {
     pub fn new<'a>(stamps: &[Stamp], leaves: impl IntoIterator<Item = &'a Column>) -> Self {
         let (rows, mut ends, mut nulls) = (stamps.len(), Vec::new(), 0);
-        let mut bytes = Vec::with_capacity(rows * 64);
-        stamps.iter().for_each(|stamp| bytes.extend_from_slice(&stamp.time.0.to_le_bytes()));
+        let mut bytes = Encoder(Vec::with_capacity(rows * 64));
+        stamps.iter().fold(&mut bytes, |bytes, stamp| bytes.word(stamp.time.0 as u64));
         for leaf in leaves {
             let values = leaf.view(rows);
             for row in 0..rows {
-                write(&values[row], &mut bytes);
+                bytes.value(&values[row]);
                 nulls += usize::from(values[row].is_null());
             }
-            ends.push(bytes.len());
+            ends.push(bytes.0.len());
         }
-        Self { rows, weight: bytes.len() - nulls, bytes, ends }
+        Self { rows, weight: bytes.0.len() - nulls, bytes: bytes.0, ends }
     }
 }
 
@@ -109,7 +99,7 @@ impl Spooled {
 
     /// Reads from `row` on. `places`, which ascend, say which leaves are wanted.
     pub fn cursor<'a>(&'a self, row: usize, places: &'a [usize]) -> Cursor<'a> {
-        Cursor { spool: self, places, row, rows: 0..0, bytes: Vec::new(), next: Vec::new() }
+        Cursor { spool: self, places, row, rows: 0..0, bytes: Vec::new(), next: Vec::new(), shapes: Shapes::default() }
     }
 }
 
@@ -123,6 +113,7 @@ pub(super) struct Cursor<'a> {
     bytes: Vec<u8>,
     /// For each of its wanted leaves: the builder, and the byte of the next cell.
     next: Vec<(usize, usize)>,
+    shapes: Shapes,
 }
 
 impl Cursor<'_> {
@@ -135,10 +126,11 @@ impl Cursor<'_> {
             }
             let count = (rows - nanos.len()).min(self.rows.end - self.row);
             for (builder, at) in &mut self.next {
-                let (builder, mut cells) = (&mut builders[*builder], Cells(&self.bytes[*at..]));
+                let builder = &mut builders[*builder];
+                let mut cells = Decoder { bytes: &self.bytes[*at..], shapes: &mut self.shapes };
                 builder.pad(nanos.len());
-                (0..count).try_for_each(|_| cells.move_to(builder)).map_err(io::Error::other)?;
-                *at = self.bytes.len() - cells.0.len();
+                (0..count).try_for_each(|_| move_cell(&mut cells, builder)).ok_or_else(damaged)?;
+                *at = self.bytes.len() - cells.bytes.len();
             }
             let times = &self.bytes.as_chunks().0[self.row - self.rows.start..][..count];
             nanos.extend(times.iter().map(|time| i64::from_le_bytes(*time)));
@@ -164,101 +156,26 @@ impl Cursor<'_> {
         let mut at = size_of::<i64>() * self.rows.len();
         self.next.clear();
         for &[end, place] in index.as_chunks().0.iter().rev() {
-            let mut cells = Cells(&self.bytes[mem::replace(&mut at, end)..]);
+            let mut cells = Decoder { bytes: &self.bytes[mem::replace(&mut at, end)..], shapes: &mut self.shapes };
             if let Ok(builder) = self.places.binary_search(&place) {
-                (self.rows.start..self.row).try_for_each(|_| cells.value().map(drop)).map_err(io::Error::other)?;
-                self.next.push((builder, self.bytes.len() - cells.0.len()));
+                (self.rows.start..self.row).try_for_each(|_| cells.value().map(drop)).ok_or_else(damaged)?;
+                self.next.push((builder, self.bytes.len() - cells.bytes.len()));
             }
         }
         Ok(())
     }
 }
 
-/// Appends a cell.
+/// Moves the next cell to `builder`; a text goes without an allocation.
 #[inline]
-fn write(value: &Value, out: &mut Vec<u8>) {
-    let mut word =
-        |tag, word: u64| out.extend_from_slice(&(u128::from(word) << 8 | u128::from(tag)).to_le_bytes()[..9]);
-    match value {
-        Value::Null => out.push(NULL),
-        Value::Bool(truth) => out.push(if *truth { TRUE } else { FALSE }),
-        Value::Int(int) => word(INT, *int as u64),
-        Value::Float(float) => word(FLOAT, float.to_bits()),
-        Value::Text(text) => sized(TEXT, text.as_bytes(), out),
-        Value::Spelled(spelled) if !spelled.long => {
-            sized(SPELLED, spelled.text.as_bytes(), out);
-            write(&spelled.value, out);
-        }
-        _ => {
-            let mut json = Vec::new();
-            json_write::value(value, &mut json);
-            sized(JSON, &json, out);
-        }
+fn move_cell(cells: &mut Decoder, builder: &mut Builder) -> Option<()> {
+    match cells.text_value() {
+        Some(text) => builder.push_text(text),
+        None => builder.push(&cells.value()?),
     }
+    Some(())
 }
 
-fn sized(tag: u8, bytes: &[u8], out: &mut Vec<u8>) {
-    match u8::try_from(bytes.len()) {
-        Ok(len) if len < u8::MAX => out.extend_from_slice(&[tag, len]),
-        _ => out.extend([tag, u8::MAX].into_iter().chain((bytes.len() as u64).to_le_bytes())),
-    }
-    out.extend_from_slice(bytes);
-}
-
-/// Cells that [`write`] has made.
-struct Cells<'a>(&'a [u8]);
-
-impl<'a> Cells<'a> {
-    fn take<const N: usize>(&mut self) -> [u8; N] {
-        let (taken, rest) = self.0.split_first_chunk().expect("a spool holds whole cells");
-        self.0 = rest;
-        *taken
-    }
-
-    fn text(&mut self) -> &'a str {
-        let len = match self.take() {
-            [u8::MAX] => u64::from_le_bytes(self.take()) as usize,
-            [len] => len.into(),
-        };
-        let text;
-        (text, self.0) = self.0.split_at(len);
-        simdutf8::basic::from_utf8(text).expect("a spool holds the text that it was given")
-    }
-
-    /// Reads the next cell.
-    #[inline]
-    fn value(&mut self) -> Result<Value> {
-        Ok(match self.take() {
-            [NULL] => Value::Null,
-            [tag @ (FALSE | TRUE)] => Value::Bool(tag == TRUE),
-            [INT] => Value::Int(i64::from_le_bytes(self.take())),
-            [FLOAT] => Value::Float(f64::from_le_bytes(self.take())),
-            [TEXT] => self.text().into(),
-            [SPELLED] => {
-                Value::Spelled(Arc::new(Spelled { text: self.text().into(), value: self.value()?, long: false }))
-            }
-            _ => Value::from_json(
-                self.text(),
-                &Limits { data_depth: usize::MAX, value_bytes: usize::MAX, ..Limits::default() },
-            )?,
-        })
-    }
-
-    /// Moves the next cell to `builder`, without an allocation where it can.
-    #[inline]
-    fn move_to(&mut self, builder: &mut Builder) -> Result<()> {
-        match self.0.first() {
-            Some(&TEXT) => {
-                self.take::<1>();
-                builder.push_text(self.text());
-            }
-            Some(&SPELLED) if !matches!(builder, Builder::Text(_)) => {
-                self.take::<1>();
-                self.text();
-                builder.push(&self.value()?);
-            }
-            _ => builder.push(&self.value()?),
-        }
-        Ok(())
-    }
+fn damaged() -> io::Error {
+    io::Error::new(io::ErrorKind::InvalidData, "a temporary file is damaged")
 }

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use super::codec::{Decoder, Encoder, Shapes};
+use crate::data::packed::{Decoder, Encoder, Shapes};
 use super::event::Event;
 use crate::data::Text;
 use crate::formats::write::lock;
