@@ -24,7 +24,11 @@ fn main() -> Result<()> {
     for transform in registry.transforms() {
         for example in transform.examples.iter().take(1).filter(|example| example.script.contains(&word)) {
             let input = batches(&example.input)?;
-            rows.push((&transform.name, &example.script, CONTEXTS.map(|context| cost(context, example, &input, &registry))));
+            rows.push((
+                &transform.name,
+                &example.script,
+                CONTEXTS.map(|context| cost(context, example, &input, &registry)),
+            ));
         }
     }
     rows.sort_by(|(.., a), (.., b)| b[0].unwrap_or_default().total_cmp(&a[0].unwrap_or_default()));
@@ -45,7 +49,10 @@ fn batches(example: &str) -> Result<Vec<Batch>> {
         let rows = number * BATCH_ROWS..(number + 1) * BATCH_ROWS;
         let keys: Vec<_> = rows.clone().map(|_| Value::from(format!("key {}", random.u8(..100)))).collect();
         let values = Batch::from_iter(rows.map(|row| Datapoint::at(row as i64, data(&items[row % items.len()]))));
-        Batch { data: Column::records(Keys::new(vec!["k".into(), "v".into()]), vec![keys.into(), values.data]), ..values }
+        Batch {
+            data: Column::records(Keys::new(vec!["k".into(), "v".into()]), vec![keys.into(), values.data]),
+            ..values
+        }
     };
     Ok((0..BATCHES).map(batch).collect())
 }

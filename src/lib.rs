@@ -21,7 +21,8 @@ mod testing;
 
 pub use data::{Datapoint, Time, Value};
 pub use engine::{
-    Argument, ArgumentKind, Arguments, Batches, Example, Input, Interrupt, Next, Options, Properties, Registry, Schema, Script, Stream, Transform, TransformInstance, TransformIterator, Variables,
+    Argument, ArgumentKind, Arguments, Batches, Example, Input, Interrupt, Next, Options, Properties, Registry, Schema,
+    Script, Stream, Transform, TransformInstance, TransformIterator, Variables,
 };
 pub use error::{Error, ErrorKind, Result, Source, Span};
 pub use limits::Limits;

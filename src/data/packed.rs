@@ -61,7 +61,9 @@ impl Encoder {
             Value::Text(text) => self.byte(TEXT).text(text),
             Value::Array(values) => values.iter().fold(self.byte(ARRAY).len(values.len()), Self::value),
             Value::Object(fields) => fields.values().iter().fold(self.byte(OBJECT).texts(fields.keys()), Self::value),
-            Value::Spelled(spelled) => self.byte(SPELLED).text(&spelled.text).byte(spelled.long.into()).value(&spelled.value),
+            Value::Spelled(spelled) => {
+                self.byte(SPELLED).text(&spelled.text).byte(spelled.long.into()).value(&spelled.value)
+            }
         }
     }
 }
@@ -174,7 +176,9 @@ impl<'a> Decoder<'a> {
                 let values = self.many(keys.len(), Self::value)?;
                 Object::new(keys, values).into()
             }
-            SPELLED => Value::Spelled(Arc::new(Spelled { text: self.text()?, long: self.flag()?, value: self.value()? })),
+            SPELLED => {
+                Value::Spelled(Arc::new(Spelled { text: self.text()?, long: self.flag()?, value: self.value()? }))
+            }
             _ => return None,
         })
     }

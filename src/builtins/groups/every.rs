@@ -126,7 +126,13 @@ struct InInputOrder<R> {
 
 impl<R: Router> InInputOrder<R> {
     /// Takes the outputs in the order in which they became known, up to the failure, and gives those whose turn it is.
-    fn release(&mut self, mut outputs: Vec<(Stamp, Value)>, failure: Option<Failure>, outer_cause: impl Fn(u32) -> u32, out: Sink) -> Flow {
+    fn release(
+        &mut self,
+        mut outputs: Vec<(Stamp, Value)>,
+        failure: Option<Failure>,
+        outer_cause: impl Fn(u32) -> u32,
+        out: Sink,
+    ) -> Flow {
         let failed = failure.as_ref().map_or(u32::MAX, |failure| failure.cause);
         outputs.sort_by_key(|(stamp, _)| stamp.cause);
         Emitter::run(out, |emitter| {

@@ -68,7 +68,11 @@ impl Router for ByKey {
         let (len, keys) = (stamps.len(), args[0].view(stamps.len()));
         // Keys become text in a pass of their own, so that the cache misses of the look-ups can overlap.
         let text = |row| Value::Text(keys[row].to_key().into_owned());
-        let texts = if args[0].kinds(len) == Types::STRING { args[0].clone() } else { Vec::from_iter((0..len).map(text)).into() };
+        let texts = if args[0].kinds(len) == Types::STRING {
+            args[0].clone()
+        } else {
+            Vec::from_iter((0..len).map(text)).into()
+        };
         let texts = texts.view(len);
         for (row, stamp) in stamps.iter_mut().enumerate() {
             let known = self.tables.get(stamp.lane).lanes.get(&*texts[row].to_key()).copied();

@@ -7,8 +7,8 @@ use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use super::spill::{INTACT, RowReader, RowShapes};
-use crate::data::packed::{Decoder, Encoder, Shapes};
 use crate::builtins::statistics::turn;
+use crate::data::packed::{Decoder, Encoder, Shapes};
 use crate::data::{Batch, Column, Lane, Number, Text, Time, Value};
 use crate::engine::*;
 use crate::{Error, Result};

@@ -45,7 +45,8 @@ impl Zip {
             waiting.columns[0].extend(data.by_ref().take(run.len()));
         }
         let (mut ready, args, mut failure) = self.answer(args, |arg, out| arg.push(scope, batch.clone(), out));
-        let outer = ready.stamps.iter_mut().map(|stamp| &mut stamp.cause).chain(failure.as_mut().map(|it| &mut it.cause));
+        let outer =
+            ready.stamps.iter_mut().map(|stamp| &mut stamp.cause).chain(failure.as_mut().map(|it| &mut it.cause));
         outer.for_each(|cause| *cause = causes[*cause as usize]);
         (ready, args, failure)
     }

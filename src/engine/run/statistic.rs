@@ -2,8 +2,8 @@
 
 use super::adapters::RowWise;
 use super::*;
-use crate::{Error, Result};
 use crate::data::{Batch, Column, Lane, Origin, Stamp, Time, Value, View};
+use crate::{Error, Result};
 
 /// Something known of all rows so far. Its result is only asked for where it is used.
 pub(crate) trait Statistic: Clone + Send + 'static {
@@ -82,7 +82,14 @@ impl<S: Statistic> Summary<S> {
 /// Takes in the rows from `start` on that share its lane, and gives where they end. It is a call of its own because
 /// only a parameter is known not to alias, which lets the state stay in registers.
 #[inline(never)]
-fn update_run<S: Statistic>(state: &mut S, scope: &Scope, stamps: &[Stamp], start: usize, input: &View, args: &[View]) -> Result<usize, (usize, Error)> {
+fn update_run<S: Statistic>(
+    state: &mut S,
+    scope: &Scope,
+    stamps: &[Stamp],
+    start: usize,
+    input: &View,
+    args: &[View],
+) -> Result<usize, (usize, Error)> {
     let (lane, mut index) = (stamps[start].lane, start);
     while let Some(stamp) = stamps.get(index).filter(|stamp| stamp.lane == lane) {
         state.update(&Row::new(scope, stamp, index, input, args)).map_err(|error| (index, error))?;
@@ -103,7 +110,11 @@ impl<S: Statistic> Stage for Summary<S> {
             let tally = self.0.get(first.lane);
             let alone = stamps.get(index + 1).is_none_or(|next| next.lane != first.lane);
             let updated = match alone {
-                true => tally.state.update(&Row::new(&scope, first, index, &input, args)).map_err(|error| (index, error)).map(|()| index + 1),
+                true => tally
+                    .state
+                    .update(&Row::new(&scope, first, index, &input, args))
+                    .map_err(|error| (index, error))
+                    .map(|()| index + 1),
                 false => update_run(&mut tally.state, &scope, stamps, index, &input, args),
             };
             match updated {

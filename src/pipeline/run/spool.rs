@@ -8,9 +8,9 @@ use std::sync::Mutex;
 
 use foldhash::HashMap;
 
-use crate::data::packed::{Decoder, Encoder, Shapes};
 use super::event::Event;
 use crate::data::Text;
+use crate::data::packed::{Decoder, Encoder, Shapes};
 use crate::formats::write::lock;
 use crate::pipeline::rows::Rows;
 use crate::pipeline::stage::{cannot_read, cannot_write};
