@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::json_read::fill;
 use super::json_read::lanes::{part, window};
 use super::json_read::number::{self, Decimal};
 use super::{Spelled, Text, Value};
@@ -23,7 +22,7 @@ impl Typing {
     pub(crate) fn store(self, text: &str, range: Range<usize>, slot: &mut Value) {
         let len = range.len();
         let Some(window) = window::<32>(text.as_bytes(), range.start).filter(|_| len > 0) else {
-            return fill(slot, self.value(&text[range]));
+            return slot.set(self.value(&text[range]));
         };
         if window[0] <= b'9' {
             let number = Decimal::read(window, len, if self.decimal_comma { b',' } else { b'.' });
@@ -39,8 +38,8 @@ impl Typing {
         let word = u64::from_le_bytes(*part(window, 0)) & u64::MAX >> (32 - 8 * (len & 1));
         let truth = u64::from_le_bytes([*b"true\0\0\0\0", *b"false\0\0\0"][len & 1]);
         match (word ^ truth) & !u64::from_le_bytes([0x20; 8]) | (len as u64 >> 1 ^ 2) {
-            0 if word == truth || !self.keep_spelling => fill(slot, Value::Bool(len == 4)),
-            0 => fill(slot, self.value(&text[range])),
+            0 if word == truth || !self.keep_spelling => slot.set(Value::Bool(len == 4)),
+            0 => slot.set(self.value(&text[range])),
             _ => Text::store(text, range, slot),
         }
     }

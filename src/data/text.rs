@@ -7,7 +7,6 @@ use std::ops::{Deref, Range};
 use arcstr::ArcStr;
 
 use super::Value;
-use super::json_read::fill;
 
 /// Immutable text. Up to 15 bytes are held in place, so most keys and labels never touch the allocator.
 ///
@@ -95,13 +94,13 @@ impl Text {
         let bits = u128::from_le_bytes(window) & MASKS[len] | (len as u128) << 120;
         // SAFETY: as in `Inline::new`, and the bytes that are kept are those of `part`.
         let inline = unsafe { std::mem::transmute::<u128, Inline>(bits.to_le()) };
-        fill(slot, Value::Text(Self(Repr::Inline(inline))));
+        slot.set(Value::Text(Self(Repr::Inline(inline))));
     }
 
     fn store_any(text: &str, slot: &mut Value) {
         match text.len() {
-            ..=INLINE => fill(slot, text.into()),
-            _ => fill(slot, Value::Text(Self(Repr::Shared(text.into())))),
+            ..=INLINE => slot.set(text.into()),
+            _ => slot.set(Value::Text(Self(Repr::Shared(text.into())))),
         }
     }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::lanes::{self, part, window};
 use super::number::{self, Decimal};
 use super::scan::{Scanner, escape, plain_end, short_len};
-use super::{Extent, deeper, fill};
+use super::{Extent, deeper};
 use crate::data::{Keys, Object, Text, Value};
 
 /// How many bytes of keys are remembered. Where keys are data, there is no end to them.
@@ -160,7 +160,7 @@ fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
         ..=b'9' if Decimal::read(window, len, b'.').is_some_and(|number| number.store(slot)) => {}
         ..=b'9' if window[1] != b'I' => *slot = number::value(&text[at..at + len]),
         b'n' => {}
-        first @ b'f'..=b't' => fill(slot, Value::Bool(first == b't')),
+        first @ b'f'..=b't' => slot.set(Value::Bool(first == b't')),
         _ => return false,
     }
     true

@@ -101,16 +101,6 @@ fn deeper<T>(level: usize, inside: impl FnOnce() -> T) -> T {
     if level < 8 { inside() } else { stacker::maybe_grow(96 << 10, 1 << 20, inside) }
 }
 
-/// Puts `value` in a slot that holds `null`.
-///
-/// A value that is returned or pushed is put together on the stack and then copied, which stalls the processor for as
-/// long as reading it took. So is one that is assigned, since the old value's drop could panic.
-#[inline(always)]
-pub(crate) fn fill(slot: &mut Value, value: Value) {
-    debug_assert!(slot.is_null());
-    std::mem::forget(std::mem::replace(slot, value));
-}
-
 impl Value {
     /// Reads one JSON value. `NaN` and `Infinity` are `null`, and of repeated keys the last wins.
     ///

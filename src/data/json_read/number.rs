@@ -1,6 +1,5 @@
 //! Numbers in JSON's syntax.
 
-use super::fill;
 use super::lanes::{self, byte, padded, part};
 use crate::data::{Time, Value};
 
@@ -54,11 +53,11 @@ impl Decimal {
     pub(crate) fn store(self, slot: &mut Value) -> bool {
         let (digits, sign) = (self.digits as i64, i64::from(self.negative));
         if self.places == 0 && digits >= 0 {
-            fill(slot, Value::Int((digits ^ -sign) + sign));
+            slot.set(Value::Int((digits ^ -sign) + sign));
         } else if self.digits < POWERS[FLOAT_DIGITS] {
             // Both sides are exact, so the one division rounds correctly.
             let float = digits as f64 / POWERS[self.places] as i64 as f64;
-            fill(slot, Value::Float(f64::from_bits(float.to_bits() | (sign as u64) << 63)));
+            slot.set(Value::Float(f64::from_bits(float.to_bits() | (sign as u64) << 63)));
         } else {
             return false;
         }
