@@ -67,7 +67,7 @@ fn cost(context: &str, example: &Example, input: &[Batch], registry: &Registry) 
     }
     let text = context.replace("PIPE", &example.script);
     let mut script = Script::compile_with(&Source::new("bench", text), registry, &options).ok()?;
-    let mut discard = |outputs: Batch| Ok(drop(std::hint::black_box(outputs)));
+    let mut discard = |outputs: Batch| std::hint::black_box(Ok(outputs)).map(drop);
     let (start, mut rows) = (Instant::now(), 0);
     for batch in input.iter().take_while(|_| start.elapsed() < PATIENCE) {
         script.push(batch.clone(), &mut discard).ok()?;

@@ -39,7 +39,13 @@ impl Script {
             registry,
             options,
             defs: defs.iter().map(|(name, transform)| (&**name, transform)).collect(),
-            lets: registry.lets.iter().chain(&program.lets).map(|it| (it.name.text.as_str(), it)).collect(),
+            lets: registry
+                .lets
+                .iter()
+                .map(|it| &**it)
+                .chain(&program.lets)
+                .map(|it| (it.name.text.as_str(), it))
+                .collect(),
             variables: HashMap::default(),
             notes: Notes::default(),
             stages: 0,

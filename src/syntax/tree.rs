@@ -4,7 +4,7 @@ use crate::Span;
 use crate::data::{Duration, Text, Value};
 
 /// A script or a library: its declarations, then the pipe that it runs.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Program {
     /// The `let`s, in order.
     pub lets: Vec<Let>,
@@ -24,7 +24,7 @@ pub struct Name {
 }
 
 /// `let name = value;`
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Let {
     /// The variable.
     pub name: Name,
@@ -35,7 +35,7 @@ pub struct Let {
 }
 
 /// `def name(params) -> schema = body;`
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Def {
     /// The transform.
     pub name: Name,
@@ -52,7 +52,7 @@ pub struct Def {
 }
 
 /// A part of a script, which is itself a script.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Expr {
     /// What it is.
     pub kind: ExprKind,
@@ -61,7 +61,7 @@ pub struct Expr {
 }
 
 /// The forms of the language. Runs of pipes and operators are flat, so that only brackets make the tree deep.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub enum ExprKind {
     /// A number, a text, a boolean or `null`.
     Literal(Value),

@@ -81,7 +81,7 @@ fn nesting_is_limited_and_fits_a_small_stack() {
             assert!(parse(&nested(201)).unwrap_err().message().contains("limit of 200"), "{open}");
         }
         let level = "a | f a or a and a < a + a * a:(";
-        drop(parse(&format!("{}a{}", level.repeat(200), ").a".repeat(200))).unwrap().clone());
+        drop(parse(&format!("{}a{}", level.repeat(200), ").a".repeat(200))).unwrap());
     };
     std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
 }

@@ -21,7 +21,7 @@ pub struct Registry {
     standard: Arc<Layer>,
     added: Arc<Layer>,
     /// The defaults that libraries declare.
-    pub(crate) lets: Vec<Let>,
+    pub(crate) lets: Vec<Arc<Let>>,
 }
 
 impl Registry {
@@ -49,7 +49,7 @@ impl Registry {
         let defined = self.prepare(program.defs)?;
         Arc::make_mut(&mut self.added).extend(defined);
         self.lets.retain(|old| program.lets.iter().all(|new| new.name.text != old.name.text));
-        self.lets.extend(program.lets);
+        self.lets.extend(program.lets.into_iter().map(Arc::new));
         Ok(())
     }
 
