@@ -99,6 +99,7 @@ impl Rows {
     }
 
     fn sorted(&self) -> impl Iterator<Item = (&Key, &[u8])> {
+        const FETCHED: usize = 128;
         // Plain words sort several times as fast as keys. With their positions no two are equal, so the order is stable.
         let ranked = self.index.iter().zip(0..).map(|((key, ..), row)| u128::from(key.rank()) << 64 | row);
         let mut order: Vec<u128> = ranked.collect();
@@ -107,7 +108,14 @@ impl Rows {
         for tied in order.chunk_by_mut(|a, b| a >> 64 == b >> 64).filter(|tied| tied.len() > 1) {
             tied.sort_by(|&a, &b| entry(a).0.cmp(&entry(b).0));
         }
-        order.into_iter().map(entry).map(|(key, start, end)| (key, &self.bytes.0[*start as usize..*end as usize]))
+        // Rows lie all over memory. Touching a few before any is used lets their cache misses overlap.
+        (0..order.len()).step_by(FETCHED).flat_map(move |first| {
+            let entries = order[first..].iter().take(FETCHED).map(|&ranked| entry(ranked));
+            let rows =
+                Vec::from_iter(entries.map(|(key, start, end)| (key, &self.bytes.0[*start as usize..*end as usize])));
+            std::hint::black_box(rows.iter().fold(0, |all, (_, row)| all ^ row[0] ^ row[row.len() - 1]));
+            rows
+        })
     }
 
     fn spill(&mut self) -> io::Result<()> {

@@ -22,6 +22,21 @@ struct Waiting {
     columns: Vec<VecDeque<Value>>,
 }
 
+/// Moves up to `len` values from the front of `from` to the end of `to`; in one copy if that is all of them.
+fn append(from: &mut VecDeque<Value>, len: usize, to: &mut VecDeque<Value>) {
+    if len >= from.len() { to.append(from) } else { to.extend(from.drain(..len)) }
+}
+
+/// Moves the first `len` values of `from` to the end of `to`; where they are many, by moving the others instead.
+fn move_front(from: &mut VecDeque<Value>, len: usize, to: &mut Vec<Value>) {
+    if to.is_empty() && len > 64.max(from.len() / 2) {
+        let rest = from.split_off(len);
+        *to = std::mem::replace(from, rest).into();
+    } else {
+        to.extend(from.drain(..len));
+    }
+}
+
 impl Zip {
     pub fn new(args: usize) -> Self {
         let waiting = Waiting { rows: VecDeque::new(), columns: vec![VecDeque::new(); 1 + args] };
@@ -38,11 +53,11 @@ impl Zip {
 
     pub fn push(&mut self, scope: Scope, args: &mut [Chain], mut batch: Batch, keep_data: bool) -> Prepared {
         let causes = number(&mut batch.stamps);
-        let mut data = if keep_data { batch.data.clone().into_values(batch.len()) } else { Vec::new() }.into_iter();
+        let mut data = VecDeque::from(if keep_data { batch.data.clone().into_values(batch.len()) } else { Vec::new() });
         for run in batch.stamps.chunk_by(|a, b| a.lane == b.lane) {
             let waiting = self.lanes.get(run[0].lane);
             waiting.rows.extend(run.iter().map(|&stamp| (stamp, 0)));
-            waiting.columns[0].extend(data.by_ref().take(run.len()));
+            append(&mut data, run.len(), &mut waiting.columns[0]);
         }
         let (mut ready, args, mut failure) = self.answer(args, |arg, out| arg.push(scope, batch.clone(), out));
         let outer =
@@ -70,9 +85,10 @@ impl Zip {
         for lane in answered {
             let waiting = self.lanes.get(lane);
             let ready = waiting.columns[1..].iter().map(VecDeque::len).min().unwrap_or_default();
-            stamps.extend(waiting.rows.drain(..ready).map(|(stamp, known)| Stamp { cause: known as u32, ..stamp }));
+            stamps.extend(waiting.rows.range(..ready).map(|&(stamp, known)| Stamp { cause: known as u32, ..stamp }));
+            waiting.rows.drain(..ready);
             for (column, waiting) in columns.iter_mut().zip(&mut waiting.columns) {
-                column.extend(waiting.drain(..ready.min(waiting.len())));
+                move_front(waiting, ready.min(waiting.len()), column);
             }
         }
         let column = |values: Vec<Value>| if values.is_empty() { Column::default() } else { values.into() };
@@ -89,13 +105,13 @@ impl Zip {
     }
 
     fn note(&mut self, column: usize, answers: Batch, answered: &mut Vec<Lane>) {
-        let mut values = answers.data.into_values(answers.stamps.len()).into_iter();
+        let mut values = VecDeque::from(answers.data.into_values(answers.stamps.len()));
         for run in answers.stamps.chunk_by(|a, b| a.lane == b.lane) {
             let Waiting { rows, columns } = self.lanes.get(run[0].lane);
             for ((_, known), answer) in rows.range_mut(columns[column].len()..).zip(run) {
                 *known = (*known).max(self.call | u64::from(answer.cause));
             }
-            columns[column].extend(values.by_ref().take(run.len()));
+            append(&mut values, run.len(), &mut columns[column]);
             answered.push(run[0].lane);
         }
     }
