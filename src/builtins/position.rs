@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use crate::data::{Column, Number, Stamp, Text, Time, Types, Value};
+use crate::Result;
+use crate::data::{Batch, Column, Lane, Number, Stamp, Text, Time, Types, Value};
 use crate::engine::*;
-use crate::{Datapoint, Result};
 
 /// The furthest that `next` and `prev` reach.
 const REACH: i64 = 1_000_000;
@@ -80,26 +80,26 @@ pub(super) fn all() -> Vec<Transform> {
         .ignores_data()
         .keywords(&["head", "start"])
         .example("if first", "[4, 5, 6]", "[4]"),
-        Transform::pulling("last", "Whether this is the stream's last datapoint.", |_| Ok(Last))
+        Transform::stream("last", "Whether this is the stream's last datapoint.", |_| Ok(ahead(1, true)))
             .one_to_one()
             .peek()
             .types(Types::ANY, Types::BOOLEAN)
             .ignores_data()
-            .memory("one datapoint")
+            .memory("one time")
             .keywords(&["tail", "end", "final", "total"])
             .example("sum | if last", "[4, 5, 6]", "[15]"),
-        Transform::pulling(
+        Transform::stream(
             "next",
             "The datapoint n ahead, with that one's time. Past the end it is null, at this one's time. n is at most \
              1,000,000.",
-            |args| other_row(args).map(Ahead),
+            |args| Ok(ahead(other_row(args)?, false)),
         )
         .one_to_one()
         .peek()
         .passes_data()
         .moves_time()
         .argument(Argument::constant("n").default("1"))
-        .memory("n datapoints")
+        .memory("n times")
         .keywords(&["lead", "look ahead"])
         .example("next - $", "[1, 4, 9]", "[3, 5, null]"),
         Transform::operator("prev", "The data n datapoints back, or null before there is any.", |args| {
@@ -203,28 +203,53 @@ fn other_row(args: &mut Arguments) -> Result<usize> {
     Ok(args.integer(0, 1..=REACH)? as usize)
 }
 
-struct Last;
-
-impl TransformInstance for Last {
-    fn next(&mut self, input: &mut TransformIterator) -> Next {
-        let is_last = input.peek(1)?.is_none();
-        Ok(input.next()?.map(|datapoint| datapoint.with(is_last)))
-    }
-
-    fn copy(&self) -> Result<Box<dyn TransformInstance>> {
-        Ok(Box::new(Self))
-    }
+/// Answers each row once the row `n` later has come, or the stream has ended. It holds no data: `next` gives that of
+/// the later row.
+#[derive(Clone)]
+struct Ahead {
+    n: usize,
+    /// Whether it is `last`, which tells only whether there is such a row.
+    tells_end: bool,
+    waiting: PerLane<VecDeque<Stamp>>,
 }
 
-struct Ahead(usize);
+fn ahead(n: usize, tells_end: bool) -> Body {
+    Body::stage(Ahead { n, tells_end, waiting: PerLane::default() })
+}
 
-impl TransformInstance for Ahead {
-    fn next(&mut self, input: &mut TransformIterator) -> Next {
-        let ahead = input.peek(self.0)?.map(|ahead| Datapoint { t: ahead.t, d: ahead.d.clone() });
-        Ok(input.next()?.map(|datapoint| ahead.unwrap_or_else(|| datapoint.with(Value::Null))))
+impl Stage for Ahead {
+    fn push(&mut self, _: Scope, mut batch: Batch, _: &[Column], out: Sink) -> Flow {
+        let mut answering = Vec::with_capacity(batch.len());
+        for (stamp, row) in batch.stamps.iter_mut().zip(0..) {
+            let waiting = self.waiting.get(stamp.lane);
+            let earlier = if waiting.len() == self.n { waiting.pop_front() } else { None };
+            waiting.push_back(*stamp);
+            if let Some(earlier) = earlier {
+                (stamp.time, stamp.origin) = (if self.tells_end { earlier.time } else { stamp.time }, earlier.origin);
+                answering.push(row);
+            }
+        }
+        if self.tells_end {
+            batch.data = Column::Same(false.into());
+        }
+        out(batch.keep(&answering))
     }
 
-    fn copy(&self) -> Result<Box<dyn TransformInstance>> {
-        Ok(Box::new(Self(self.0)))
+    fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {
+        let past_the_end = Value::from(self.tells_end.then_some(true));
+        Emitter::run(out, |emitter| {
+            ends.iter().try_for_each(|end| {
+                let mut waiting = self.waiting.get(end.lane).iter();
+                waiting.try_for_each(|stamp| emitter.push(end.stamp(stamp.time, stamp.origin), past_the_end.clone()))
+            })
+        })
+    }
+
+    fn reset(&mut self, lanes: &[Lane]) {
+        self.waiting.reset(lanes);
+    }
+
+    fn copy(&self) -> Result<Box<dyn Stage>> {
+        Ok(Box::new(self.clone()))
     }
 }

@@ -95,16 +95,40 @@ fn duration(operator: Operator, left: &Constant, right: &Constant) -> Option<Res
 
 fn eagerly(operator: Operator) -> (Body, Types) {
     fn arithmetic(apply: impl Fn(Number, Number) -> Number + Clone + Send + 'static) -> (Body, Types) {
-        (scalar(move |row| Ok(row.arg(0).numbers(row.arg(1))?.map(|(a, b)| apply(a, b)))), NUMBER)
+        (
+            scalar(
+                #[inline(always)]
+                move |row| Ok(row.arg(0).numbers(row.arg(1))?.map(|(a, b)| apply(a, b))),
+            ),
+            NUMBER,
+        )
     }
     fn ordering(holds: impl Fn(Ordering) -> bool + Clone + Send + 'static) -> (Body, Types) {
-        (scalar(move |row| Ok(row.arg(0).compare(row.arg(1))?.map(&holds))), Types::BOOLEAN.or_null())
+        (
+            scalar(
+                #[inline(always)]
+                move |row| Ok(row.arg(0).compare(row.arg(1))?.map(&holds)),
+            ),
+            Types::BOOLEAN.or_null(),
+        )
     }
     match operator {
         Operator::Or => (scalar(|row| Ok(row.arg(0).to_bool()? | row.arg(1).to_bool()?)), Types::BOOLEAN),
         Operator::And => (scalar(|row| Ok(row.arg(0).to_bool()? & row.arg(1).to_bool()?)), Types::BOOLEAN),
-        Operator::Equal => (scalar(|row| Ok(row.arg(0).equals(row.arg(1)))), Types::BOOLEAN),
-        Operator::NotEqual => (scalar(|row| Ok(!row.arg(0).equals(row.arg(1)))), Types::BOOLEAN),
+        Operator::Equal => (
+            scalar(
+                #[inline(always)]
+                |row| Ok(row.arg(0).equals(row.arg(1))),
+            ),
+            Types::BOOLEAN,
+        ),
+        Operator::NotEqual => (
+            scalar(
+                #[inline(always)]
+                |row| Ok(!row.arg(0).equals(row.arg(1))),
+            ),
+            Types::BOOLEAN,
+        ),
         Operator::Less => ordering(Ordering::is_lt),
         Operator::LessOrEqual => ordering(Ordering::is_le),
         Operator::Greater => ordering(Ordering::is_gt),

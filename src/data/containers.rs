@@ -47,7 +47,10 @@ impl Deref for Values {
 
 impl Drop for Values {
     fn drop(&mut self) {
-        self.0.drain(..).for_each(Value::discard);
+        // The compiler's own drop is a call for every value, though most own nothing.
+        if self.0.iter().all(Value::is_inline) {
+            self.0.drain(..).for_each(std::mem::forget);
+        }
     }
 }
 

@@ -125,19 +125,11 @@ impl Value {
 
     /// Whether it owns nothing beyond its two words.
     #[inline(always)]
-    fn is_inline(&self) -> bool {
+    pub(super) fn is_inline(&self) -> bool {
         match self {
             Self::Null | Self::Bool(_) | Self::Int(_) | Self::Float(_) => true,
             Self::Text(text) => text.is_inline(),
             _ => false,
-        }
-    }
-
-    /// Drops it without a call where there is nothing to free. The compiler's own drop is a call for every value.
-    #[inline(always)]
-    pub(crate) fn discard(self) {
-        if self.is_inline() {
-            std::mem::forget(self);
         }
     }
 

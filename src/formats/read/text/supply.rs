@@ -71,7 +71,12 @@ impl Supply {
         let (stream, live): (Box<dyn Read + Send>, _) = match raw {
             Raw::Stream(stream) => (stream, true),
             Raw::File(mut file) => match file.metadata()? {
-                about if !about.is_file() || about.len() == 0 => (Box::new(file), !about.is_file()),
+                about if !about.is_file() || about.len() == 0 => {
+                    // Both ends of a small pipe spend their time waking each other. Only a pipe accepts this.
+                    #[cfg(target_os = "linux")]
+                    rustix::pipe::fcntl_setpipe_size(&file, 1 << 20).ok();
+                    (Box::new(file), !about.is_file())
+                }
                 about => {
                     let start = file.stream_position()?;
                     supply.head.reserve_exact(about.len().min(PIECE_BYTES as u64) as usize);
