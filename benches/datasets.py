@@ -11,7 +11,23 @@ import numpy as np
 import polars as pl
 
 ISO = "%Y-%m-%dT%H:%M:%S%.3fZ"
-WORDS = "pump valve filter pressure drop rise check passed failed door open closed power lost restored".split()
+WORDS = [
+    "pump",
+    "valve",
+    "filter",
+    "pressure",
+    "drop",
+    "rise",
+    "check",
+    "passed",
+    "failed",
+    "door",
+    "open",
+    "closed",
+    "power",
+    "lost",
+    "restored",
+]
 
 
 class Datasets:
@@ -19,6 +35,7 @@ class Datasets:
 
     def __init__(self, folder: Path, rows: int, seed: int) -> None:
         self.folder, self.rows, self.seed = folder, rows, seed
+        self.random = np.random.default_rng(seed)
 
     def path(self, name: str) -> Path:
         path = self.folder / name

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Compiled, Compiler, Place};
-use crate::data::{Column, Duration, Number, Stamp, Types, Value};
+use crate::data::{Column, Duration, Number, Stamp, Text, Types, Value};
 use crate::engine::{self, Body, Chain, Constant, Facts, Link, Partial, Row, Scope, Stamps, Usage, scalar};
 use crate::syntax::{Expr, Operator};
 use crate::{Result, Span};
@@ -147,7 +147,7 @@ fn add(row: &mut Row) -> Result<Value> {
     match (row.arg(0), row.arg(1)) {
         (Value::Text(a), Value::Text(b)) => {
             row.limits().check_bytes(a.len() + b.len())?;
-            Ok([a.as_str(), b].concat().into())
+            Ok(Text::joined(a, b).into())
         }
         (a, b) => Ok(a.numbers(b)?.map(|(a, b)| a + b).into()),
     }

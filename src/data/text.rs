@@ -109,6 +109,17 @@ impl Text {
         matches!(self.0, Repr::Inline(_))
     }
 
+    /// One text after another. A long result is written once, as it may be hundreds of megabytes.
+    pub(crate) fn joined(first: &str, second: &str) -> Self {
+        let len = first.len() + second.len();
+        let write = |bytes: &mut [u8]| {
+            bytes[..first.len()].copy_from_slice(first.as_bytes());
+            bytes[first.len()..].copy_from_slice(second.as_bytes());
+        };
+        let shared = if len > INLINE { ArcStr::init_with(len, write).ok() } else { None };
+        shared.map_or_else(|| [first, second].concat().into(), |shared| Self(Repr::Shared(shared)))
+    }
+
     /// The text itself.
     #[inline]
     pub fn as_str(&self) -> &str {

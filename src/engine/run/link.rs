@@ -236,7 +236,7 @@ impl Checks<'_> {
 
     /// Cuts `stamps` at the first row that fails, and tells whether the values are heavy together.
     fn column(&self, limits: &Limits, stamps: &mut Stamps, data: &Column) -> (Option<Failure>, bool) {
-        const HEAVY_BYTES: usize = 16 << 20;
+        const HEAVY_BYTES: usize = 4 << 20;
         let looked_at = self.builds || self.promise.is_some();
         let kinds = if looked_at { data.kinds(stamps.len()) } else { Types::NONE };
         let sized = self.builds && kinds.meets(Types::STRING | Types::ARRAY | Types::OBJECT);

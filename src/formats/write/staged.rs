@@ -49,6 +49,7 @@ impl StagedFile {
     }
 
     /// Ends the writing.
+    #[cfg(feature = "pipeline")]
     pub fn close(self) -> Staged {
         self.staged
     }
