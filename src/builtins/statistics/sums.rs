@@ -36,6 +36,14 @@ pub(in crate::builtins) struct Total {
     error: f64,
 }
 
+/// A sum, and what rounding has dropped from it. This is Knuth's way, which unlike Neumaier's needs no branch.
+#[inline(always)]
+fn two_sum(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let added = sum - a;
+    (sum, (a - (sum - added)) + (b - added))
+}
+
 impl Total {
     #[inline(always)]
     pub fn add(&mut self, number: Number) {
@@ -51,13 +59,11 @@ impl Total {
         }
     }
 
-    /// Knuth's two-sum, which unlike Neumaier's needs no branch.
     #[inline(always)]
     fn add_float(&mut self, float: f64) {
-        let sum = self.floats + float;
-        let added = sum - self.floats;
-        self.error += (self.floats - (sum - added)) + (float - added);
+        let (sum, error) = two_sum(self.floats, float);
         self.floats = sum;
+        self.error += error;
     }
 
     #[inline(always)]
@@ -87,10 +93,9 @@ impl Statistic for Total {
 impl Mergeable for Total {
     #[inline(always)]
     fn merged(&self, later: &Self) -> Self {
-        let mut all = Self { error: self.error + later.error, ..*self };
-        all.add(Number::Int(later.ints));
-        all.add_float(later.floats);
-        all
+        let (ints, overflow) = self.ints.checked_add(later.ints).map_or((later.ints, self.ints), |ints| (ints, 0));
+        let (floats, error) = two_sum(self.floats, later.floats + overflow as f64);
+        Self { ints, floats, error: self.error + (later.error + error) }
     }
 }
 

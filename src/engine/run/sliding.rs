@@ -82,12 +82,16 @@ impl<S: Mergeable> From<&S> for TwoStacks<S> {
 }
 
 impl<S: Mergeable> TwoStacks<S> {
+    /// Makes the newer rows the older ones, of which there are none left.
+    #[inline(never)]
     fn turn_over(&mut self) {
+        std::mem::swap(&mut self.older, &mut self.newer);
+        self.older.reverse();
         let mut later = S::default();
-        self.older.extend(self.newer.drain(..).rev().map(|(at, row)| {
+        for (_, row) in &mut self.older {
             later = row.merged(&later);
-            (at, later.clone())
-        }));
+            *row = later.clone();
+        }
         self.all_newer = S::default();
     }
 }
