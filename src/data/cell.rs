@@ -12,6 +12,8 @@ use super::{Spelled, Text, Value};
 pub(crate) struct Typing {
     /// `1,5` is a number.
     pub decimal_comma: bool,
+    /// `1.200` is twelve hundred.
+    pub grouped: bool,
     /// A cell that would be written differently keeps its spelling.
     pub keep_spelling: bool,
 }
@@ -55,6 +57,9 @@ impl Typing {
 
     /// The value of any cell.
     fn value(self, cell: &str) -> Value {
+        if self.grouped && is_grouped(cell) {
+            return self.value(&cell.replace('.', ""));
+        }
         let is_number = |text: &str| number::end(text.as_bytes(), 0) == Ok(text.len());
         let value = match cell {
             "" => return Value::Null,
@@ -76,6 +81,19 @@ impl Typing {
         }
         Value::Spelled(Arc::new(Spelled { value, text: cell.into(), long: false }))
     }
+}
+
+/// Whether a cell is a number with points between its thousands, like `-1.200,50`. Four groups alone are an address.
+pub(crate) fn is_grouped(cell: &str) -> bool {
+    let are_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = cell.strip_prefix('-').unwrap_or(cell);
+    let (whole, fraction) = unsigned.split_once(',').map_or((unsigned, None), |(whole, rest)| (whole, Some(rest)));
+    let Some((first, groups)) = whole.split_once('.') else { return false };
+    are_digits(first)
+        && first.len() <= 3
+        && !first.starts_with('0')
+        && groups.split('.').all(|group| group.len() == 3 && are_digits(group))
+        && fraction.map_or(groups.split('.').count() != 3, are_digits)
 }
 
 impl Value {

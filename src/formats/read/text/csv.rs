@@ -1,5 +1,6 @@
 //! The rows of a CSV file as records.
 
+use super::grid::{Grid, STRETCH};
 use super::rows::{Marks, NoRow, Rows, bare, is_blank, unquote};
 use super::syntax::{Scan, Stop, Syntax, Wants};
 use crate::Error;
@@ -20,20 +21,88 @@ pub(super) struct CsvDialect {
     pub width: usize,
     /// The columns that stay text.
     pub untyped: Vec<Text>,
+    /// The columns in which a point sets thousands apart.
+    pub grouped: Keys,
 }
 
 pub(super) struct Csv {
     dialect: CsvDialect,
-    typing: Typing,
+    keep_spelling: bool,
+    grid: Grid,
     marks: Marks,
-    /// The cells of the batch, row by row.
+    /// The names of the columns that are wanted, and their places in a row.
+    wanted: Keys,
+    places: Vec<usize>,
+    /// The cells of the batch in those columns, one column after another, with room for so many rows.
     cells: Vec<Extent>,
+    room: usize,
+    /// All cells of one row.
+    row: Vec<Extent>,
 }
 
 impl Csv {
-    pub(super) fn new(dialect: CsvDialect, wants: &Wants) -> Self {
-        let typing = Typing { decimal_comma: dialect.delimiter == b';', keep_spelling: wants.keep_spelling };
-        Self { dialect, typing, marks: Marks::default(), cells: Vec::new() }
+    pub(super) fn new(dialect: CsvDialect, Wants { fields, keep_spelling, .. }: &Wants) -> Self {
+        let is_wanted = |(_, name): &(usize, Text)| fields.whole || fields.get(name).is_some();
+        let (places, wanted) = dialect.names.iter().cloned().enumerate().filter(is_wanted).unzip();
+        Self {
+            keep_spelling: *keep_spelling,
+            grid: Grid::default(),
+            marks: Marks::default(),
+            wanted: Keys::new(wanted),
+            places,
+            cells: Vec::new(),
+            room: 0,
+            row: vec![Extent::default(); dialect.width],
+            dialect,
+        }
+    }
+
+    /// Adds the regular rows of the next stretch, and says whether another may follow them.
+    fn scan_regular(&mut self, bytes: &[u8], scan: &mut Scan) -> bool {
+        let CsvDialect { delimiter, line_break, width, .. } = self.dialect;
+        self.grid.search(bytes, scan.len, [delimiter, line_break]);
+        let (first, mut len, mut lines) = (scan.rows.len(), scan.len, scan.lines);
+        for (row, inside) in self.grid.rows(width).take(self.room - first) {
+            if is_blank(&bytes[row.range()], width, delimiter) {
+                break;
+            }
+            scan.rows.push(Row::new(row, lines));
+            (len, lines) = (row.range().end + 1, lines + inside + 1);
+        }
+        (scan.len, scan.lines) = (len, lines);
+        for (&place, cells) in self.places.iter().zip(self.cells.chunks_mut(self.room)) {
+            self.grid.column(place, width, &mut cells[first..scan.rows.len()]);
+        }
+        scan.rows.len() > first && scan.rows.len() - first == self.grid.len()
+    }
+
+    /// Adds the rows of the next stretch, whatever they are like. Gives the reason if it gets no further.
+    fn scan_any(&mut self, bytes: &[u8], ended: bool, scan: &mut Scan) -> Option<Stop> {
+        let CsvDialect { delimiter, line_break, ref names, .. } = self.dialect;
+        let mut rows =
+            Rows::new(bytes, ended, [delimiter, line_break], &mut self.marks).starting_at(scan.len, scan.lines);
+        let mut stop = None;
+        while stop.is_none() && scan.rows.len() < self.room && rows.at < scan.len + STRETCH {
+            let (index, line, cells) = (scan.rows.len(), rows.lines, &mut self.row);
+            match rows.next(cells) {
+                Ok((row, count)) if is_blank(&bytes[row.range()], count, delimiter) => {}
+                Ok((row, count)) => {
+                    let is_filled = |cells: &[Extent]| cells.iter().any(|&cell| !bare(bytes, cell).0.is_empty());
+                    if cells.get(names.len()..count).is_none_or(is_filled) {
+                        scan.faults.insert(index, wrong_width(count, names.len()));
+                        cells.fill(Extent::default());
+                    }
+                    for (column, &place) in self.places.iter().enumerate() {
+                        self.cells[column * self.room + index] = cells[place];
+                    }
+                    scan.rows.push(Row::new(row, line));
+                }
+                Err(NoRow::Dry) => stop = Some(Stop::Dry),
+                Err(NoRow::Broken(problem)) => stop = Some(Stop::Broken(NoRow::error(problem), 0)),
+            }
+        }
+        (scan.len, scan.lines) = (rows.at, rows.lines);
+        stop
     }
 
     fn column(&self, text: &str, rows: &[u32], name: &Text) -> Column {
@@ -42,6 +111,8 @@ impl Csv {
             return cells
                 .values(rows, |cell, slot| *slot = Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into());
         }
+        let (decimal_comma, grouped) = (self.dialect.delimiter == b';', self.dialect.grouped.position(name).is_some());
+        let typing = Typing { decimal_comma, grouped, keep_spelling: self.keep_spelling };
         cells.values(
             rows,
             #[inline(always)]
@@ -49,7 +120,7 @@ impl Csv {
                 (inside, true) if memchr::memchr(b'"', &text.as_bytes()[inside.clone()]).is_some() => {
                     *slot = Value::from(&*unquote(text, cell))
                 }
-                (inside, _) => self.typing.store(text, inside, slot),
+                (inside, _) => typing.store(text, inside, slot),
             },
         )
     }
@@ -57,39 +128,22 @@ impl Csv {
 
 impl Syntax for Csv {
     fn scan(&mut self, bytes: &[u8], ended: bool, most: usize, scan: &mut Scan) -> Stop {
-        let CsvDialect { delimiter, line_break, width, ref names, .. } = self.dialect;
-        let most = most.min((MOST_CELLS / width).clamp(1, BATCH_ROWS)).min(bytes.len() + 1);
-        self.cells.resize(self.cells.len().max(most * width), Extent::default());
-        let mut rows = Rows::new(bytes, ended, [delimiter, line_break], &mut self.marks);
-        let stop = loop {
-            let (index, line) = (scan.rows.len(), rows.lines);
-            if index == most {
-                break Stop::Full;
+        self.room = most.min((MOST_CELLS / self.places.len().max(1)).clamp(1, BATCH_ROWS)).min(bytes.len() + 1);
+        self.cells.resize(self.cells.len().max(self.room * self.places.len()), Extent::default());
+        // Cells beyond the names must be seen to be empty.
+        let may_be_regular = self.dialect.width == self.dialect.names.len();
+        while scan.rows.len() < self.room {
+            if !(may_be_regular && self.scan_regular(bytes, scan))
+                && let Some(stop) = self.scan_any(bytes, ended, scan)
+            {
+                return stop;
             }
-            let cells = &mut self.cells[index * width..][..width];
-            let (row, count) = match rows.next(cells) {
-                Ok((row, count)) if is_blank(&bytes[row.range()], count, delimiter) => continue,
-                Ok(row) => row,
-                Err(NoRow::Dry) => break Stop::Dry,
-                Err(NoRow::Broken(problem)) => break Stop::Broken(NoRow::error(problem), 0),
-            };
-            if count != width || width > names.len() {
-                let unnamed = cells
-                    .get(names.len()..count)
-                    .is_none_or(|cells| cells.iter().any(|&cell| !bare(bytes, cell).0.is_empty()));
-                if unnamed {
-                    scan.faults.insert(index, wrong_width(count, names.len()));
-                    cells.fill(Extent::default());
-                }
-            }
-            scan.rows.push(Row::new(row, line));
-        };
-        (scan.len, scan.lines) = (rows.at, rows.lines);
-        stop
+        }
+        Stop::Full
     }
 
     fn cells(&self, name: &Text) -> Option<Cells<'_>> {
-        Some(Cells { table: self.cells.get(self.dialect.names.position(name)?..)?, width: self.dialect.width })
+        Some(Cells { table: self.cells.get(self.wanted.position(name)? * self.room..)?, width: 1 })
     }
 
     fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {

@@ -5,8 +5,9 @@ use foldhash::{HashMap, HashSet};
 use super::csv::CsvDialect;
 use super::preview::{Preview, ROWS, Row};
 use super::rows::NoRow;
+use crate::data::cell::is_grouped;
 use crate::data::dates::{self, Order};
-use crate::data::{Keys, Text};
+use crate::data::{Keys, Text, Value};
 use crate::formats::read::ReadOptions;
 use crate::formats::read::layout::list_fields;
 use crate::{Error, Result};
@@ -61,7 +62,8 @@ impl Header {
             return Err(error.with_hint(list_fields(&names)).with_close_name(name, &names));
         }
         let (delimiter, width) = (preview.delimiter, row.cells.len());
-        let dialect = CsvDialect { delimiter, line_break, names: Keys::new(names), width, untyped };
+        let grouped = Keys::new(if delimiter == b';' { grouped(&names, rows) } else { Vec::new() });
+        let dialect = CsvDialect { delimiter, line_break, names: Keys::new(names), width, untyped, grouped };
         let (len, lines) = (len + skipped.unwrap_or(0), lines + u32::from(skipped.is_some()));
         Ok(Some(Self { dialect, len, lines, rows: preview.rows.len() }))
     }
@@ -100,6 +102,18 @@ fn starts_with_data(rows: &[Row]) -> bool {
             || cell.parse::<f64>().is_ok_and(|number| (1e9..2e18).contains(&number))
     };
     matches!(rows, [first, second, ..] if is_time(&first.cells[0]) && is_time(&second.cells[0]))
+}
+
+/// The columns in which `1.200` is twelve hundred: where the table has decimal commas, those with no decimal point.
+fn grouped(names: &[Text], rows: &[Row]) -> Vec<Text> {
+    let is_number = |cell: &str| Value::from_cell(cell).as_number().is_some();
+    let has_comma = |cell: &String| cell.contains(',') && (is_grouped(cell) || is_number(&cell.replace(',', ".")));
+    let has_point = |cell: &String| cell.contains('.') && is_number(cell) && !is_grouped(cell);
+    if !rows.iter().flat_map(|row| &row.cells).any(has_comma) {
+        return Vec::new();
+    }
+    let lacks_points = |column: usize| !rows.iter().filter_map(|row| row.cells.get(column)).any(has_point);
+    names.iter().enumerate().filter(|&(column, _)| lacks_points(column)).map(|(_, name)| name.clone()).collect()
 }
 
 /// The names in the first of `rows`. An empty one is the column's number, and a repeated one gets a suffix. Empty

@@ -3,6 +3,7 @@
 mod blocks;
 mod csv;
 mod decoder;
+mod grid;
 mod header;
 mod json;
 mod lines;

@@ -91,6 +91,11 @@ impl<'a> Rows<'a> {
         Self { bytes, ended, delimiter, line_break, at: 0, lines: 0, marks, ahead: 0..0, searched: 0 }
     }
 
+    /// Starts with the row at `at`, which has so many line breaks before it.
+    pub(super) fn starting_at(self, at: usize, lines: u32) -> Self {
+        Self { at, lines, searched: at, ..self }
+    }
+
     /// The place of the next delimiter, quote or line break, or else the end.
     #[inline(always)]
     fn mark(&mut self) -> usize {
