@@ -48,7 +48,7 @@ impl Deref for Values {
 impl Drop for Values {
     fn drop(&mut self) {
         // The compiler's own drop is a call for every value, though most own nothing.
-        if self.0.iter().all(Value::is_inline) {
+        if self.0.iter().fold(true, |all, value| all & value.is_inline()) {
             self.0.drain(..).for_each(std::mem::forget);
         }
     }

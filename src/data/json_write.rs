@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
 
 use super::calendar::Clock;
-use super::{Number, Time, Value};
+use super::{Number, Text, Time, Value};
 
 const EIGHT_DIGITS: u64 = 100_000_000;
 const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
@@ -142,28 +142,29 @@ fn any_float(number: f64, out: &mut Vec<u8>) {
     out.extend_from_slice(if number.abs() < 1e15 { text } else { text.trim_end_matches(".0") }.as_bytes());
 }
 
-/// Whether any byte is `special`. Sixteen are tested at once, so it must be free of branches.
+/// Appends `text` unless a byte of it is `special`, and says whether it did. Sixteen are tested at once, so `special`
+/// must be free of branches, and must not hold for a letter.
 #[inline(always)]
-pub fn holds(bytes: &[u8], special: impl Fn(u8) -> bool) -> bool {
+pub fn put_unless(text: &Text, special: impl Fn(u8) -> bool, out: &mut Vec<u8>) -> bool {
     let any = |block: &[u8; 16]| block.iter().fold(0, |found, &byte| found | u8::from(special(byte))) != 0;
-    if let Some(last) = bytes.last_chunk() {
-        any(last) || bytes.as_chunks().0.iter().any(any)
-    } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
-        any(&(u128::from(u64::from_le_bytes(first)) << 64 | u128::from(u64::from_le_bytes(last))).to_le_bytes())
-    } else {
-        bytes.iter().any(|&byte| special(byte))
+    let bytes = text.as_bytes();
+    match text.padded(b'x') {
+        Some(padded) if !any(&padded) => put(padded, bytes.len(), out),
+        None if !bytes.as_chunks().0.iter().chain(bytes.last_chunk()).any(any) => out.extend_from_slice(bytes),
+        _ => return false,
     }
+    true
 }
 
 /// Appends `text` in quotes.
 #[inline]
-pub fn text(text: &str, out: &mut Vec<u8>) {
-    if holds(text.as_bytes(), |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\')) {
-        return serde_json::to_writer(out, text).expect("a vector takes any bytes");
+pub fn text(text: &Text, out: &mut Vec<u8>) {
+    out.push(b'"');
+    if put_unless(text, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\'), out) {
+        return out.push(b'"');
     }
-    out.push(b'"');
-    out.extend_from_slice(text.as_bytes());
-    out.push(b'"');
+    out.pop();
+    serde_json::to_writer(out, text.as_str()).expect("a vector takes any bytes");
 }
 
 /// Appends `time` as decimal seconds.

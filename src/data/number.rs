@@ -111,6 +111,16 @@ impl PartialOrd for Number {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
+
+    #[inline(always)]
+    fn lt(&self, other: &Self) -> bool {
+        if let (Self::Float(a), Self::Float(b)) = (self, other) { a < b } else { self.cmp(other).is_lt() }
+    }
+
+    #[inline(always)]
+    fn gt(&self, other: &Self) -> bool {
+        other.lt(self)
+    }
 }
 
 impl PartialEq for Number {

@@ -1,7 +1,7 @@
 //! Text that is cheap to clone, compare and hash.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
 
 use arcstr::ArcStr;
@@ -107,6 +107,27 @@ impl Text {
     #[inline(always)]
     pub(super) fn is_inline(&self) -> bool {
         matches!(self.0, Repr::Inline(_))
+    }
+
+    /// Its hash. Unlike [`Hash`], this is small enough to be inlined in a loop.
+    #[inline(always)]
+    pub(crate) fn hash_with(&self, hasher: &impl BuildHasher) -> u64 {
+        #[inline(never)]
+        fn long(text: &str, hasher: &impl BuildHasher) -> u64 {
+            hasher.hash_one(text)
+        }
+        match &self.0 {
+            Repr::Inline(inline) => hasher.hash_one(inline.bits()),
+            Repr::Shared(text) => long(text, hasher),
+        }
+    }
+
+    /// A text of less than 16 bytes with `filler` after it, for writers to test and copy at once.
+    #[inline(always)]
+    pub(crate) fn padded(&self, filler: u8) -> Option<[u8; 16]> {
+        let Repr::Inline(inline) = &self.0 else { return None };
+        let (bytes, mask) = (inline.bits().to_ne_bytes(), MASKS[inline.len as usize].to_le_bytes());
+        Some(std::array::from_fn(|at| bytes[at] & mask[at] | filler & !mask[at]))
     }
 
     /// One text after another. A long result is written once, as it may be hundreds of megabytes.

@@ -11,6 +11,13 @@ use super::{Array, Number, Object, Size, Text, Types, json_write};
 /// `==` compares content: `1` equals `1.0`, and the order of keys does not count. `Display` gives JSON.
 #[derive(Default)]
 pub enum Value {
+    // Those that own memory come first: their tags then follow that of shared text, and one comparison finds them all.
+    /// An array.
+    Array(Array),
+    /// An object, in the order of its keys.
+    Object(Object),
+    /// A number or boolean that is written out as it was read. [`Value::plain`] sees through it.
+    Spelled(Arc<Spelled>),
     /// `null`.
     #[default]
     Null,
@@ -22,12 +29,6 @@ pub enum Value {
     Float(f64),
     /// Text.
     Text(Text),
-    /// An array.
-    Array(Array),
-    /// An object, in the order of its keys.
-    Object(Object),
-    /// A number or boolean that is written out as it was read. [`Value::plain`] sees through it.
-    Spelled(Arc<Spelled>),
 }
 
 /// A value together with its spelling in the input.

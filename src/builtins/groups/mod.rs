@@ -6,11 +6,11 @@ mod rolling;
 mod routers;
 mod windows;
 
-use self::routers::{ByKey, InRuns};
+use self::routers::{ByKey, Cell, InRuns};
 use self::windows::{Empty, Labels, windows};
 use super::guards::Order;
 use crate::Result;
-use crate::data::{Time, Types, Value};
+use crate::data::{Time, Types};
 use crate::engine::*;
 
 pub(super) fn all() -> Vec<Transform> {
@@ -133,7 +133,7 @@ fn window(args: &mut Arguments) -> Result<Body> {
     let empty = (args.len() > 2).then(|| args.constant(2)).transpose()?;
     if args.is_number(0) {
         let size = args.integer(0, 1..=i64::MAX)?;
-        let every_nth = move |left: &mut i64, time, _: &Value| {
+        let every_nth = move |left: &mut i64, time, _: Cell| {
             *left = if *left == 0 { size } else { *left } - 1;
             Ok((*left == size - 1).then_some(time))
         };
@@ -143,7 +143,7 @@ fn window(args: &mut Arguments) -> Result<Body> {
     args.reads_time();
     let mut cuts = args.cuts(0)?;
     let empty = empty.map(|value| Empty { value, cuts: Some(cuts.clone()) });
-    let at_edges = move |(order, end): &mut (Order, Time), time, _: &Value| {
+    let at_edges = move |(order, end): &mut (Order, Time), time, _: Cell| {
         order.advance(time)?;
         Ok((time >= *end).then(|| {
             let window = cuts.window(time);
@@ -157,12 +157,12 @@ fn window(args: &mut Arguments) -> Result<Body> {
 
 fn session(args: &mut Arguments) -> Result<Body> {
     let gap = args.length(0)? as u64;
-    let after_gaps = move |order: &mut Order, time: Time, _: &Value| {
+    let after_gaps = move |order: &mut Order, time: Time, _: Cell| {
         Ok((time.0.abs_diff(order.advance(time)?.0) > gap).then_some(time))
     };
     windows(args, InRuns::new(Order::default(), after_gaps), Labels::Start(None))
 }
 
-fn while_true(_: &mut (), time: Time, condition: &Value) -> Result<Option<Time>> {
-    Ok((!condition.to_bool()?).then_some(time))
+fn while_true(_: &mut (), time: Time, (condition, row): Cell) -> Result<Option<Time>> {
+    Ok((!condition[row].to_bool()?).then_some(time))
 }

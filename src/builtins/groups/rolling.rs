@@ -49,14 +49,13 @@ enum Method {
 
 impl Rolling {
     fn ticks(&mut self, stamps: &[Stamp]) -> (Vec<Tick>, Option<Failure>) {
-        let mut ticks = Vec::with_capacity(stamps.len());
-        for stamp in stamps {
+        let (mut ticks, span, timed) = (vec![Tick::default(); stamps.len()], self.span, self.timed);
+        for (row, (stamp, tick)) in stamps.iter().zip(&mut ticks).enumerate() {
             let (order, count) = self.positions.get(stamp.lane);
             *count += 1;
-            let at = if self.timed { order.advance(stamp.time).map(|_| stamp.time.0) } else { Ok(*count) };
-            match at {
-                Ok(at) => ticks.push(Tick { at, expired: at.saturating_sub(self.span), enters: true }),
-                Err(error) => return (ticks, Some(stamp.fail(error))),
+            match if timed { order.advance(stamp.time).map(|_| stamp.time.0) } else { Ok(*count) } {
+                Ok(at) => *tick = Tick { at, expired: at.saturating_sub(span), enters: true },
+                Err(error) => return (ticks[..row].to_vec(), Some(stamp.fail(error))),
             }
         }
         (ticks, None)

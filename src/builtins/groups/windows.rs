@@ -88,14 +88,13 @@ impl<S: Copy + Send + 'static, F: Divide<S>> Windows<S, F> {
 
 impl<S: Copy + Send + 'static, F: Divide<S>> Stage for Windows<S, F> {
     fn push(&mut self, scope: Scope, mut batch: Batch, args: &[Column], out: Sink) -> Flow {
-        let causes = number(&mut batch.stamps);
         let (mut ended, unrouted) = self.router.route(scope, &mut batch.stamps, args);
-        let failure = self.pipe.push(scope.within(&self.router.nesting(scope.nesting)), batch).or(unrouted);
+        let failure = self.pipe.absorb(scope.within(&self.router.nesting(scope.nesting)), &batch);
         ended.retain(|end| failure.as_ref().is_none_or(|failure| end.cause <= failure.cause));
-        ended.iter_mut().for_each(|end| end.cause = causes[end.cause as usize]);
+        ended.iter_mut().for_each(|end| end.cause = batch.stamps[end.cause as usize].cause);
         self.close(scope, &ended, out)?;
         self.router.release(&ended.iter().map(|end| end.lane).collect::<Vec<_>>());
-        raise(failure.map(|failure| Failure { cause: causes[failure.cause as usize], ..failure }))
+        raise(failure.map(|failure| failure.among(&batch.stamps)).or(unrouted))
     }
 
     fn finish(&mut self, scope: Scope, ends: &[End], out: Sink) -> Flow {

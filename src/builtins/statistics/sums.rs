@@ -52,6 +52,7 @@ impl Total {
             Number::Int(int) => match self.ints.checked_add(int) {
                 Some(ints) => self.ints = ints,
                 None => {
+                    std::hint::cold_path();
                     self.add_float(self.ints as f64);
                     self.ints = int;
                 }
@@ -93,9 +94,10 @@ impl Statistic for Total {
 impl Mergeable for Total {
     #[inline(always)]
     fn merged(&self, later: &Self) -> Self {
-        let (ints, overflow) = self.ints.checked_add(later.ints).map_or((later.ints, self.ints), |ints| (ints, 0));
-        let (floats, error) = two_sum(self.floats, later.floats + overflow as f64);
-        Self { ints, floats, error: self.error + (later.error + error) }
+        let (floats, error) = two_sum(self.floats, later.floats);
+        let mut all = Self { ints: self.ints, floats, error: self.error + (later.error + error) };
+        all.add(Number::Int(later.ints));
+        all
     }
 }
 

@@ -108,12 +108,13 @@ impl Chain {
         Ok(())
     }
 
-    /// [`Stage::absorb`], for a one-to-one chain made [`last_only`](Chain::last_only).
+    /// [`Stage::absorb`], for a chain made [`last_only`](Chain::last_only).
     pub fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column) -> Option<Failure> {
         let direct = self.links.iter().take_while(|link| link.is_direct()).count();
         let (before, rest) = self.links.split_at_mut(direct);
-        let plain = rest.iter().all(|link| link.zip.is_none() && !link.facts.peek);
-        let (Some(last), true) = (rest.first_mut(), plain && !before.iter().any(|link| link.facts.bulky)) else {
+        let takes_all = |link: &&mut Link| link.absorbs && link.zip.is_none();
+        let Some(last) = rest.first_mut().filter(takes_all).filter(|_| !before.iter().any(|link| link.facts.bulky))
+        else {
             return failure_of(
                 self.push(scope, Batch { stamps: numbered(stamps), data: data.clone() }, &mut |_| Ok(())),
             );

@@ -49,7 +49,7 @@ impl Link {
         } else {
             return Ok(false);
         }
-        self.facts.one_to_one = false;
+        (self.facts.one_to_one, self.absorbs) = (false, true);
         Ok(true)
     }
 }
@@ -57,7 +57,9 @@ impl Link {
 /// The link that gives only the last row: `if last`.
 fn keep_last(span: &Span) -> Link {
     let facts = Facts { one_to_one: false, stateless: false, memory: "one datapoint", ..Facts::PLAIN };
-    Link::new(Body::stage(KeepLast::default()), Vec::new(), facts, Usage::passes(), span.clone())
+    let mut link = Link::new(Body::stage(KeepLast::default()), Vec::new(), facts, Usage::passes(), span.clone());
+    link.absorbs = true;
+    link
 }
 
 #[derive(Clone, Default)]
@@ -169,6 +171,11 @@ impl Finals {
 
     pub fn push(&mut self, scope: Scope, batch: Batch) -> Option<Failure> {
         failure_of(self.0.push(scope, batch, &mut |_| Ok(())))
+    }
+
+    /// [`Finals::push`], where the cause of a failure is its row's position.
+    pub fn absorb(&mut self, scope: Scope, batch: &Batch) -> Option<Failure> {
+        self.0.absorb(scope, &batch.stamps, &batch.data)
     }
 
     /// Ends and forgets these lanes. The cause of each output, and of a failure, is its lane's position among them.

@@ -19,6 +19,8 @@ pub(crate) struct Link {
     pub(super) pure: bool,
     /// Whether the body looks at its input, and not just at the arguments.
     pub(super) reads_input: bool,
+    /// Whether the body gives nothing until its stream ends, so that it need not own its rows.
+    pub(super) absorbs: bool,
     /// The name of the transform, and the schema that it promises.
     promise: Option<Arc<(String, Schema)>>,
     /// The constant that it gives, if that is all it does.
@@ -42,7 +44,8 @@ impl Link {
         }
         let zip = args.iter().any(|arg| !arg.is_direct()).then(|| Zip::new(args.len()));
         let arg_values = args.iter().map(|arg| arg.constant().cloned().into()).collect();
-        Self { args, arg_values, body, zip, pure, reads_input, promise: None, constant: None, facts, usage, span }
+        let (absorbs, promise, constant) = (false, None, None);
+        Self { args, arg_values, body, zip, pure, reads_input, absorbs, promise, constant, facts, usage, span }
     }
 
     pub fn constant(value: Value, span: Span) -> Self {

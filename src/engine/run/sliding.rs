@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::{Lane, Time, Value};
 
 /// Where a rolling window stands at one row. Positions are times, or counts of rows.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Tick {
     /// The row's position.
     pub at: i64,
@@ -68,10 +68,12 @@ impl<W: Slide> RowWise for Sliding<W> {
 /// A queue made of two stacks. Nothing is ever subtracted, so a value that has left leaves no rounding error.
 #[derive(Clone, Default)]
 struct TwoStacks<S> {
-    /// The oldest row on top, each merged with the newer ones below it.
-    older: Vec<(i64, S)>,
-    /// The newest row on top, each by itself.
-    newer: Vec<(i64, S)>,
+    /// Oldest first. Those before `newer` are each merged with the rest of those, and the others stand by themselves.
+    rows: Vec<S>,
+    positions: Vec<i64>,
+    /// The first row that has not left.
+    oldest: usize,
+    newer: usize,
     all_newer: S,
 }
 
@@ -85,14 +87,14 @@ impl<S: Mergeable> TwoStacks<S> {
     /// Makes the newer rows the older ones, of which there are none left.
     #[inline(never)]
     fn turn_over(&mut self) {
-        std::mem::swap(&mut self.older, &mut self.newer);
-        self.older.reverse();
+        self.rows.drain(..self.oldest);
+        self.positions.drain(..self.oldest);
         let mut later = S::default();
-        for (_, row) in &mut self.older {
+        for row in self.rows.iter_mut().rev() {
             later = row.merged(&later);
             *row = later.clone();
         }
-        self.all_newer = S::default();
+        (self.oldest, self.newer, self.all_newer) = (0, self.rows.len(), S::default());
     }
 }
 
@@ -102,24 +104,27 @@ impl<S: Mergeable> Slide for TwoStacks<S> {
         let mut alone = S::default();
         alone.update(row)?;
         self.all_newer = self.all_newer.merged(&alone);
-        self.newer.push((at, alone));
+        self.rows.push(alone);
+        self.positions.push(at);
         Ok(())
     }
 
     #[inline(always)]
     fn expire(&mut self, position: i64) {
-        loop {
-            while self.older.pop_if(|(at, _)| *at <= position).is_some() {}
-            if !self.older.is_empty() || self.newer.first().is_none_or(|(at, _)| *at > position) {
-                return;
-            }
+        // How many leave varies at random, so the first few are counted without a branch.
+        if let Some(few) = self.positions[self.oldest..].first_chunk::<4>() {
+            self.oldest += few.iter().filter(|&&at| at <= position).count();
+        }
+        self.oldest += self.positions[self.oldest..].iter().take_while(|&&at| at <= position).count();
+        if self.oldest > self.newer {
             self.turn_over();
         }
     }
 
     #[inline(always)]
     fn result(&mut self) -> (Value, Option<Time>) {
-        let mut all = self.older.last().map_or_else(|| self.all_newer.clone(), |(_, old)| old.merged(&self.all_newer));
+        let older = self.rows[..self.newer].get(self.oldest);
+        let mut all = older.map_or_else(|| self.all_newer.clone(), |older| older.merged(&self.all_newer));
         (all.result(), all.time())
     }
 }

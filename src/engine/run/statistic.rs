@@ -1,8 +1,11 @@
 //! Statistics: one piece of code for running results, and for a window's last result.
 
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
 use super::adapters::RowWise;
 use super::*;
-use crate::data::{Batch, Column, Lane, Origin, Stamp, Time, Value, View};
+use crate::data::{Batch, Column, Lane, Origin, Stamp, Time, Typed, Value, View};
 use crate::{Error, Result};
 
 /// Something known of all rows so far. Its result is only asked for where it is used.
@@ -82,40 +85,35 @@ impl<S: Statistic> Summary<S> {
 /// Takes in the rows from `start` on that share its lane, and gives where they end. It is a call of its own because
 /// only a parameter is known not to alias, which lets the state stay in registers.
 #[inline(never)]
-fn update_run<S: Statistic>(
+fn update_run<S>(
     state: &mut S,
-    scope: &Scope,
     stamps: &[Stamp],
     start: usize,
-    input: &View,
-    args: &[View],
+    update: impl Fn(&mut S, &Stamp, usize) -> Result<()>,
 ) -> Result<usize, (usize, Error)> {
     let (lane, mut index) = (stamps[start].lane, start);
     while let Some(stamp) = stamps.get(index).filter(|stamp| stamp.lane == lane) {
-        state.update(&Row::new(scope, stamp, index, input, args)).map_err(|error| (index, error))?;
+        update(state, stamp, index).map_err(|error| (index, error))?;
         index += 1;
     }
     Ok(index)
 }
 
-impl<S: Statistic> Stage for Summary<S> {
-    fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
-        raise(self.absorb(scope, &batch.stamps, &batch.data, args).map(|failure| failure.among(&batch.stamps)))
-    }
-
-    fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, args: &[Column]) -> Option<Failure> {
-        let (input, args) = (data.view(stamps.len()), views(args, stamps.len()));
-        let (args, mut index) = (&args[..], 0);
+impl<S: Statistic> Summary<S> {
+    /// Updates each row's lane, given the row's stamp and position.
+    #[inline(always)]
+    fn tally(
+        &mut self,
+        stamps: &[Stamp],
+        update: impl Fn(&mut S, &Stamp, usize) -> Result<()> + Copy,
+    ) -> Option<Failure> {
+        let mut index = 0;
         while let Some(first) = stamps.get(index) {
             let tally = self.0.get(first.lane);
             let alone = stamps.get(index + 1).is_none_or(|next| next.lane != first.lane);
             let updated = match alone {
-                true => tally
-                    .state
-                    .update(&Row::new(&scope, first, index, &input, args))
-                    .map_err(|error| (index, error))
-                    .map(|()| index + 1),
-                false => update_run(&mut tally.state, &scope, stamps, index, &input, args),
+                true => update(&mut tally.state, first, index).map_err(|error| (index, error)).map(|()| index + 1),
+                false => update_run(&mut tally.state, stamps, index, update),
             };
             match updated {
                 Ok(end) => index = end,
@@ -124,6 +122,48 @@ impl<S: Statistic> Stage for Summary<S> {
             tally.latest = Some((stamps[index - 1].time, stamps[index - 1].origin));
         }
         None
+    }
+
+    /// [`Summary::tally`] for numbers that are both the data and any argument. Their type is known here, so the
+    /// statistic's checks and conversions are compiled away.
+    fn tally_numbers(
+        &mut self,
+        scope: &Scope,
+        stamps: &[Stamp],
+        numbers: &[impl Copy + Into<Value>],
+    ) -> Option<Failure> {
+        self.tally(
+            stamps,
+            #[inline(always)]
+            move |state, stamp, index| {
+                let value = ManuallyDrop::new(numbers[index].into());
+                let view = ManuallyDrop::new(View::same(&value));
+                state.update(&Row::new(scope, stamp, 0, &view, std::slice::from_ref(&view)))
+            },
+        )
+    }
+}
+
+impl<S: Statistic> Stage for Summary<S> {
+    fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
+        raise(self.absorb(scope, &batch.stamps, &batch.data, args).map(|failure| failure.among(&batch.stamps)))
+    }
+
+    fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, args: &[Column]) -> Option<Failure> {
+        let scope = &scope;
+        match lone_numbers(data, args) {
+            Some(Typed::Floats(floats)) => self.tally_numbers(scope, stamps, floats),
+            Some(Typed::Ints(ints)) => self.tally_numbers(scope, stamps, ints),
+            None => {
+                let (input, args) = (&data.view(stamps.len()), views(args, stamps.len()));
+                let args = &args[..];
+                self.tally(
+                    stamps,
+                    #[inline(always)]
+                    move |state, stamp, index| state.update(&Row::new(scope, stamp, index, input, args)),
+                )
+            }
+        }
     }
 
     fn finish(&mut self, _: Scope, ends: &[End], out: Sink) -> Flow {
@@ -143,5 +183,14 @@ impl<S: Statistic> Stage for Summary<S> {
 
     fn copy(&self) -> Result<Box<dyn Stage>> {
         Ok(Box::new(self.clone()))
+    }
+}
+
+/// The data's numbers, if there is no argument but the data itself.
+fn lone_numbers<'a>(data: &'a Column, args: &[Column]) -> Option<&'a Typed> {
+    match (data, args) {
+        (Column::Numbers(numbers), []) => Some(&numbers.typed),
+        (Column::Numbers(numbers), [Column::Numbers(arg)]) if Arc::ptr_eq(numbers, arg) => Some(&numbers.typed),
+        _ => None,
     }
 }

@@ -7,8 +7,9 @@ use arrow_buffer::ArrowNativeType;
 use arrow_schema::{DataType, TimeUnit};
 use jiff::tz::TimeZone;
 
+use super::dictionary::Dictionary;
 use super::temporal::{Temporal, nanos_in};
-use crate::data::{Column, Fields, Keys, Object, Text, Time, Value};
+use crate::data::{Column, Fields, Keys, Numbers, Object, Text, Time, Value};
 use crate::formats::read::Chunk;
 use crate::{Error, Result};
 
@@ -21,19 +22,26 @@ pub(super) struct Decoder {
     zone: TimeZone,
     /// The keys of the last chunk. Shared keys let the engine skip comparing them.
     keys: Keys,
+    /// By column.
+    dictionaries: Vec<Dictionary>,
 }
 
 impl Decoder {
     pub fn new(fields: &Fields, time: Option<&[Text]>, zone: &TimeZone) -> Self {
         let mut with_time = fields.clone();
         time.iter().for_each(|path| with_time.entry(path).whole = true);
-        Self { fields: fields.clone(), with_time, time: time.map(Vec::from), zone: zone.clone(), keys: Keys::default() }
+        let (keys, dictionaries) = Default::default();
+        Self { fields: fields.clone(), with_time, time: time.map(Vec::from), zone: zone.clone(), keys, dictionaries }
     }
 
     pub fn chunk(&mut self, batch: &RecordBatch) -> Result<Chunk> {
         let (times, rows) = (self.times(batch), Rows::First(batch.num_rows()));
         let fields = if times.is_some() { &self.fields } else { &self.with_time };
-        let (names, columns) = members(batch.schema_ref().fields(), batch.columns(), &rows, fields, &self.zone)?;
+        self.dictionaries.resize(batch.num_columns(), Dictionary::default());
+        let (names, columns) = members(batch.schema_ref().fields(), fields, |at, fields| {
+            let array = batch.column(at);
+            self.dictionaries[at].decode(array).map_or_else(|| column(array, &rows, fields, &self.zone), Ok)
+        })?;
         if *self.keys != names {
             self.keys = Keys::new(names);
         }
@@ -114,18 +122,16 @@ impl Rows {
     }
 }
 
-/// The wanted members of a struct.
+/// The wanted members of a struct, given how to decode parts of the one at a position.
 fn members(
     schema: &arrow_schema::Fields,
-    arrays: &[ArrayRef],
-    rows: &Rows,
     fields: &Fields,
-    zone: &TimeZone,
+    mut decode: impl FnMut(usize, &Fields) -> Result<Column>,
 ) -> Result<(Vec<Text>, Vec<Column>)> {
     let (mut names, mut columns) = (Vec::new(), Vec::new());
-    for (field, array) in schema.iter().zip(arrays) {
+    for (at, field) in schema.iter().enumerate() {
         let Some(wanted) = (if fields.whole { Some(fields) } else { fields.get(field.name()) }) else { continue };
-        let column = column(array, rows, wanted, zone);
+        let column = decode(at, wanted);
         columns.push(column.map_err(|error| error.with_context(format_args!("the column `{}`", field.name())))?);
         names.push(Text::new(field.name()));
     }
@@ -133,10 +139,20 @@ fn members(
 }
 
 fn column(array: &dyn Array, rows: &Rows, fields: &Fields, zone: &TimeZone) -> Result<Column> {
-    let Some(array) = array.as_struct_opt() else { return values(array, rows, zone).map(Column::from) };
-    let (names, columns) = members(array.fields(), array.columns(), rows, fields, zone)?;
+    let is_complete = matches!(rows, Rows::First(_)) && array.null_count() == 0;
+    let array = match array.data_type() {
+        DataType::Float64 if is_complete => {
+            return Ok(Numbers::floats(array.as_primitive::<Float64Type>().values().clone()).into());
+        }
+        DataType::Int64 if is_complete => {
+            return Ok(Numbers::ints(array.as_primitive::<Int64Type>().values().clone()).into());
+        }
+        DataType::Struct(_) => array.as_struct(),
+        _ => return values(array, rows, zone).map(Column::from),
+    };
+    let (names, columns) = members(array.fields(), fields, |at, fields| column(array.column(at), rows, fields, zone))?;
     let records = Column::records(Keys::new(names), columns);
-    if matches!(rows, Rows::First(_)) && array.null_count() == 0 {
+    if is_complete {
         return Ok(records);
     }
     let present = rows.map(array, |_| true.into()).into_iter().enumerate();

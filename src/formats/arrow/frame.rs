@@ -59,6 +59,9 @@ impl Growing {
     fn extend(&mut self, start: usize, leaf: &Leaf, rows: usize) {
         self.builder.pad(start);
         let values = leaf.column.view(rows);
+        if values.as_slice().is_some_and(|values| self.builder.push_numbers(values)) {
+            return;
+        }
         for row in 0..rows {
             self.builder.push(&values[row]);
             if let Value::Spelled(_) = values[row] {

@@ -2,6 +2,7 @@
 
 mod builder;
 mod decode;
+mod dictionary;
 mod frame;
 mod kind;
 mod parquet_read;

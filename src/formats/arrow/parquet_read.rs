@@ -5,25 +5,30 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 
-use arrow_schema::{DataType, SchemaRef};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use bytes::Bytes;
 use jiff::tz::TimeZone;
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::basic::Encoding;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::ParquetStatisticsPolicy;
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetStatisticsPolicy};
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::decode::Decoder;
 use super::table;
-use crate::data::{BATCH_ROWS, Fields, Text};
+use crate::data::{Fields, Text};
 use crate::formats::read::{Chunk, Chunks, ReadOptions, Table};
 use crate::formats::write::lock;
 use crate::{Error, Result};
 
 struct Parquet {
     file: SharedFile,
+    schema: SchemaRef,
+    /// Its schema asks for texts that are stored in a dictionary to stay there.
     metadata: ArrowReaderMetadata,
+    /// How many rows come before each row group.
+    before: Vec<u64>,
     zone: TimeZone,
 }
 
@@ -33,16 +38,39 @@ pub(crate) fn open_parquet(file: File, options: &ReadOptions) -> Result<Arc<dyn 
     let settings = ArrowReaderOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
     let metadata = guarded(|| ArrowReaderMetadata::load(&file, settings))?;
     table::check_names(metadata.schema())?;
-    Ok(Arc::new(Parquet { file, metadata, zone: options.zone.clone() }))
+    let (schema, groups) = (metadata.schema().clone(), metadata.metadata().row_groups());
+    let before = table::rows_before(groups.iter().map(|group| group.num_rows().clamp(0, u32::MAX.into()) as u64));
+    let metadata = guarded(|| keeping_dictionaries(&metadata)).unwrap_or(metadata);
+    Ok(Arc::new(Parquet { file, schema, metadata, before, zone: options.zone.clone() }))
+}
+
+fn keeping_dictionaries(metadata: &ArrowReaderMetadata) -> Result<ArrowReaderMetadata, ParquetError> {
+    let is_coded = |chunk: &ColumnChunkMetaData| {
+        // A writer gives up on a dictionary that grows too large. The rest of the pages are then plain.
+        let pages = chunk.page_encoding_stats_mask().unwrap_or(chunk.encodings_mask());
+        let gave_up = chunk.page_encoding_stats_mask().is_some() && pages.is_set(Encoding::PLAIN);
+        (pages.is_set(Encoding::RLE_DICTIONARY) || pages.is_set(Encoding::PLAIN_DICTIONARY)) && !gave_up
+    };
+    let (stored, groups) = (metadata.parquet_schema(), metadata.metadata().row_groups());
+    let mut fields = metadata.schema().fields().to_vec();
+    for leaf in 0..stored.num_columns() {
+        let field = &mut fields[stored.get_column_root_idx(leaf)];
+        if field.data_type().is_string() && groups.iter().all(|group| is_coded(group.column(leaf))) {
+            let coded = DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into());
+            *field = Arc::new(Field::clone(field).with_data_type(coded));
+        }
+    }
+    let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
+    ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)
 }
 
 impl Table for Parquet {
     fn columns(&self) -> Vec<Text> {
-        table::names(self.metadata.schema())
+        table::names(&self.schema)
     }
 
     fn schema(&self) -> Option<SchemaRef> {
-        Some(self.metadata.schema().clone())
+        Some(self.schema.clone())
     }
 
     fn sample(&self, rows: usize, fields: &Fields) -> Result<Chunk> {
@@ -53,15 +81,23 @@ impl Table for Parquet {
         self.metadata.metadata().num_row_groups()
     }
 
+    fn rows_before(&self, part: usize) -> Option<u64> {
+        self.before.get(part).copied()
+    }
+
     fn read(&self, part: usize, fields: &Fields, time: Option<&[Text]>) -> Result<Chunks> {
         let mut decoder = Decoder::new(fields, time, &self.zone);
         let stored = self.metadata.parquet_schema();
         let is_wanted = |&leaf: &usize| {
             is_wanted(stored.column(leaf).path().parts(), self.metadata.schema().fields(), &decoder.with_time)
         };
-        let mask = ProjectionMask::leaves(stored, (0..stored.num_columns()).filter(is_wanted));
+        let leaves = Vec::from_iter((0..stored.num_columns()).filter(is_wanted));
+        let group = self.metadata.metadata().row_group(part);
+        let row_bytes = |chunk: &ColumnChunkMetaData| (chunk.uncompressed_size() / group.num_rows().max(1)) as usize;
+        let rows = table::batch_rows(leaves.iter().filter_map(|&leaf| group.columns().get(leaf)).map(row_bytes));
+        let mask = ProjectionMask::leaves(stored, leaves);
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(self.file.clone(), self.metadata.clone());
-        let builder = builder.with_row_groups(vec![part]).with_projection(mask).with_batch_size(BATCH_ROWS);
+        let builder = builder.with_row_groups(vec![part]).with_projection(mask).with_batch_size(rows);
         let mut batches = Some(guarded(|| builder.build())?);
         Ok(Box::new(std::iter::from_fn(move || {
             let mut rest = batches.take()?;

@@ -8,18 +8,28 @@ use arrow_schema::{Schema, SchemaRef};
 use jiff::tz::TimeZone;
 
 use super::decode::Decoder;
-use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text};
+use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text, Value};
 use crate::formats::read::{Chunk, Chunks, ReadOptions, Table};
 use crate::{Error, Result};
 
 /// Enough rows to be worth handing to a thread, and few enough to stay in its cache.
-const PART_ROWS: usize = 8 * BATCH_ROWS;
+const PART_ROWS: usize = 16 * BATCH_ROWS;
+
+/// How many rows to decode at a time, given the stored bytes that each column takes for one. A table's rows cost so
+/// little that narrow ones need larger batches to make up for the calls.
+pub(super) fn batch_rows(columns: impl Iterator<Item = usize>) -> usize {
+    const BATCH_BYTES: usize = 256 << 10;
+    let row_bytes = columns.map(|bytes| bytes.max(size_of::<Value>())).fold(0, usize::saturating_add);
+    (BATCH_BYTES / row_bytes.max(1)).clamp(BATCH_ROWS, 8 * BATCH_ROWS)
+}
 
 struct Frame {
     schema: SchemaRef,
     batches: Vec<RecordBatch>,
     /// The batch and the first row of each part.
     parts: Vec<(usize, usize)>,
+    /// How many rows come before each batch.
+    before: Vec<u64>,
     zone: TimeZone,
 }
 
@@ -32,7 +42,8 @@ pub fn open_table(schema: SchemaRef, batches: Vec<RecordBatch>, options: &ReadOp
     let starts =
         |(at, batch): (usize, &RecordBatch)| (0..batch.num_rows()).step_by(PART_ROWS).map(move |row| (at, row));
     let parts = batches.iter().enumerate().flat_map(starts).collect();
-    Ok(Arc::new(Frame { schema, batches, parts, zone: options.zone.clone() }))
+    let before = rows_before(batches.iter().map(|batch| batch.num_rows() as u64));
+    Ok(Arc::new(Frame { schema, batches, parts, before, zone: options.zone.clone() }))
 }
 
 impl Table for Frame {
@@ -52,6 +63,10 @@ impl Table for Frame {
         self.parts.len()
     }
 
+    fn rows_before(&self, part: usize) -> Option<u64> {
+        self.parts.get(part).map(|&(at, start)| self.before[at] + start as u64)
+    }
+
     fn read(&self, part: usize, fields: &Fields, time: Option<&[Text]>) -> Result<Chunks> {
         let (at, start) = self.parts[part];
         let mut decoder = Decoder::new(fields, time, &self.zone);
@@ -59,9 +74,15 @@ impl Table for Frame {
         let columns: Vec<_> = (0..self.schema.fields().len()).filter(wanted).collect();
         let batch = self.batches[at].project(&columns).map_err(Error::data)?;
         let end = batch.num_rows().min(start + PART_ROWS);
-        let starts = (start..end).step_by(BATCH_ROWS);
-        Ok(Box::new(starts.map(move |start| decoder.chunk(&batch.slice(start, BATCH_ROWS.min(end - start))))))
+        let rows = batch_rows(columns.iter().map(|_| 0));
+        let starts = (start..end).step_by(rows);
+        Ok(Box::new(starts.map(move |start| decoder.chunk(&batch.slice(start, rows.min(end - start))))))
     }
+}
+
+/// For each of some runs of rows, how many come before it.
+pub(super) fn rows_before(lengths: impl Iterator<Item = u64>) -> Vec<u64> {
+    lengths.scan(0, |before: &mut u64, rows| Some(std::mem::replace(before, before.wrapping_add(rows)))).collect()
 }
 
 pub(super) fn names(schema: &Schema) -> Vec<Text> {
@@ -86,7 +107,8 @@ pub(super) fn sample(table: &dyn Table, rows: usize, fields: &Fields) -> Result<
         let parts = (0..table.parts()).map_while(|part| table.read(part, &only, None).ok());
         for chunk in parts.flatten().map_while(Result::ok) {
             let Column::Records(records) = &chunk.data else { break };
-            values.extend(records.columns.iter().take(1).flat_map(|it| (0..chunk.len).map(|row| it.get(row))));
+            values
+                .extend(records.columns.iter().take(1).flat_map(|it| (0..chunk.len.min(rows)).map(|row| it.get(row))));
             if values.len() >= rows {
                 break;
             }

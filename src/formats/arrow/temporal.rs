@@ -7,6 +7,7 @@ use arrow_array::types::{
 };
 use arrow_array::{Array, Int64Array};
 use arrow_schema::{DataType, TimeUnit};
+use fearless_simd::{Level, dispatch};
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
@@ -78,13 +79,18 @@ impl Temporal {
 
     /// The times of `counts`, if all are in range.
     pub fn times(self, counts: &[i64]) -> Option<Vec<Time>> {
-        let mut beyond = false;
-        let time = |count: &i64| {
-            let (nanos, overflow) = count.overflowing_mul(self.unit);
-            beyond |= overflow;
-            Time(nanos)
-        };
-        Some(counts.iter().map(time).collect()).filter(|_| !beyond)
+        #[inline(always)]
+        fn scale(counts: &[i64], unit: i64, times: &mut [Time]) -> u64 {
+            let mut furthest = 0;
+            for (time, count) in times.iter_mut().zip(counts) {
+                (*time, furthest) = (Time(count.wrapping_mul(unit)), count.unsigned_abs().max(furthest));
+            }
+            furthest
+        }
+        let mut times = vec![Time(0); counts.len()];
+        // Only the newer instructions multiply and compare several words at once.
+        let furthest = dispatch!(Level::new(), _simd => scale(counts, self.unit, &mut times));
+        (furthest <= (i64::MAX / self.unit) as u64).then_some(times)
     }
 
     /// Turns counts into text. Instants are shown in `zone`.

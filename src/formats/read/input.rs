@@ -46,6 +46,11 @@ pub trait Table: Send + Sync {
     /// How many parts it has.
     fn parts(&self) -> usize;
 
+    /// How many records come before a part, if that is known without reading. It saves numbering them twice.
+    fn rows_before(&self, _part: usize) -> Option<u64> {
+        None
+    }
+
     /// Reads `fields` of one part. The field at the path `time` is wanted too: in [`Chunk::times`] where it holds
     /// timestamps and no `null`, and otherwise among the data.
     ///
@@ -57,7 +62,7 @@ pub trait Table: Send + Sync {
 /// Chunks, in order.
 pub type Chunks = Box<dyn Iterator<Item = Result<Chunk>> + Send>;
 
-/// Consecutive records, about a thousand of them.
+/// Consecutive records, a few thousand at most.
 #[derive(Clone, Debug, Default)]
 pub struct Chunk {
     /// How many.

@@ -29,8 +29,9 @@ pub(super) fn open_table(name: &str, table: Arc<dyn Table>, bytes: u64, context:
         }
         let (parts, share) = (table.parts(), |parts: usize| bytes * parts as u64 / table.parts().max(1) as u64);
         (part < parts).then(|| done.fetch_add(share(part + 1) - share(part), Ordering::Relaxed))?;
-        let read: Read = Box::new(move || table.read(part, &fields, time.as_deref()));
-        Some(Ok((read, Claim { dry: false, more: part + 1 < parts })))
+        let before = table.rows_before(part);
+        let read = Box::new(move || table.read(part, &fields, time.as_deref()));
+        Some(Ok((Source { read, before }, Claim { dry: false, more: part + 1 < parts })))
     };
     Ok(opened(found, layout, context.ledger.enter(name, "row"), Box::new(supply), context))
 }
@@ -48,26 +49,35 @@ pub(super) fn open_values(name: &str, chunks: Chunks, context: &Context) -> Resu
     let (layout, found) = Layout::find(&context.options, None, sample).map_err(|error| error.with_place(name))?;
     let mut chunks = held.into_iter().chain(chunks);
     let supply = move |_: &Layout, _: &Plan| {
-        let read = |chunk: Chunk| -> Read { Box::new(move || Ok(Box::new(std::iter::once(Ok(chunk.clone()))))) };
-        Some(chunks.next()?.map(|chunk| (read(chunk), Claim { dry: true, more: false })))
+        let source = |chunk: Chunk| Source {
+            read: Box::new(move || Ok(Box::new(std::iter::once(Ok(chunk.clone()))))),
+            before: None,
+        };
+        Some(chunks.next()?.map(|chunk| (source(chunk), Claim { dry: true, more: false })))
     };
     Ok(opened(found, layout, context.ledger.enter(name, "record"), Box::new(supply), context))
 }
 
-/// Reads a part from its start, as often as it is called.
-type Read = Box<dyn Fn() -> Result<Chunks> + Send>;
-type Supply = Box<dyn FnMut(&Layout, &Plan) -> Option<Result<(Read, Claim)>> + Send>;
+/// A part that has been claimed.
+struct Source {
+    /// Reads it from its start, as often as it is called.
+    read: Box<dyn Fn() -> Result<Chunks> + Send>,
+    /// How many records come before it, if that is known.
+    before: Option<u64>,
+}
+
+type Supply = Box<dyn FnMut(&Layout, &Plan) -> Option<Result<(Source, Claim)>> + Send>;
 
 fn opened(found: Found, layout: Layout, first: u64, supply: Supply, context: &Context) -> Opened {
     let context = context.clone();
     let feed = move |plan: Arc<Plan>| -> super::part::Feed {
         let layout = Layout { clock: layout.clock.filter(|_| plan.needs.time), ..layout };
         let position = Mutex::new(Position { count: first, ..Position::default() });
-        let shared = Arc::new(Shared { supply: Mutex::new(supply), position, layout, plan, context });
+        let shared = Arc::new(Shared { supply: Mutex::new(supply), position, first, layout, plan, context });
         Box::new(move || {
             Box::new(Parts {
                 shared: shared.clone(),
-                read: None,
+                source: None,
                 chunks: None,
                 position: Position::default(),
                 pieces: VecDeque::new(),
@@ -81,6 +91,8 @@ struct Shared {
     supply: Mutex<Supply>,
     /// Where the parts that have had their turn end.
     position: Mutex<Position>,
+    /// The origin before that of the first record.
+    first: u64,
     layout: Layout,
     plan: Arc<Plan>,
     context: Context,
@@ -97,21 +109,28 @@ struct Position {
 
 struct Parts {
     shared: Arc<Shared>,
-    read: Option<Read>,
+    source: Option<Source>,
     chunks: Option<Chunks>,
     position: Position,
     pieces: VecDeque<Piece>,
 }
 
 impl Parts {
+    /// The origin before that of the part's first record, if it is known before its turn.
+    fn start(&self) -> Option<u64> {
+        Some(self.shared.first + self.source.as_ref()?.before?)
+    }
+
+    fn rewind(&mut self) {
+        (self.chunks, self.position) = (None, Position { count: self.start().unwrap_or(0), ..Position::default() });
+        self.pieces.clear();
+    }
+
     fn next(&mut self) -> Result<Option<Piece>> {
         while self.pieces.is_empty() {
             if self.chunks.is_none() {
-                self.chunks = self
-                    .read
-                    .as_ref()
-                    .map(|read| read().map(|chunks| Box::new(chunks.fuse()) as Chunks))
-                    .transpose()?;
+                let read = |source: &Source| (source.read)().map(|chunks| Box::new(chunks.fuse()) as Chunks);
+                self.chunks = self.source.as_ref().map(read).transpose()?;
             }
             let Some(chunk) = self.chunks.iter_mut().flatten().next().transpose()? else { break };
             self.stamp(chunk)?;
@@ -122,7 +141,8 @@ impl Parts {
     /// Makes pieces of a chunk.
     fn stamp(&mut self, chunk: Chunk) -> Result<()> {
         let Shared { layout, plan, context, .. } = &*self.shared;
-        let origins = (self.position.count + 1..).map(Origin).take(chunk.len);
+        let first = self.position.count + 1;
+        let origins = (0..chunk.len).map(|row| Origin(first + row as u64));
         let mut faults = Faults::new();
         let mut stamps: Vec<_> = match &chunk.times {
             Some(times) if layout.clock.is_some() => {
@@ -162,8 +182,9 @@ impl Parts {
 impl Part for Parts {
     fn claim(&mut self, _: Halt) -> Result<Option<Claim>> {
         let part = lock(&self.shared.supply)(&self.shared.layout, &self.shared.plan).transpose()?;
-        let (read, claim) = part.unzip();
-        (self.read, self.chunks, self.position) = (read, None, Position::default());
+        let claim;
+        (self.source, claim) = part.unzip();
+        self.rewind();
         Ok(claim)
     }
 
@@ -173,16 +194,14 @@ impl Part for Parts {
 
     fn settle(&mut self, early: Option<Vec<Piece>>, _: &mut Sieve) -> Settled {
         if early.is_none() {
-            (self.chunks, self.position) = (None, Position::default());
-            self.pieces.clear();
+            self.rewind();
         }
         let (mut early, Position { count, recent, .. }) = (early.unwrap_or_default(), *lock(&self.shared.position));
-        early.iter_mut().chain(&mut self.pieces).for_each(|piece| piece.shift(count));
-        self.position = Position {
-            count: count + self.position.count,
-            recent: recent.followed_by(self.position.recent),
-            settled: true,
-        };
+        if self.start().is_none() {
+            early.iter_mut().chain(&mut self.pieces).for_each(|piece| piece.shift(count));
+            self.position.count += count;
+        }
+        self.position = Position { recent: recent.followed_by(self.position.recent), settled: true, ..self.position };
         Settled { before: Vec::new(), early }
     }
 

@@ -36,13 +36,17 @@ pub(super) struct Outbox<'a> {
     turn: Option<Turn<'a, Outcome>>,
     held: Vec<Batch>,
     bytes: usize,
+    /// How many bytes are held at most.
+    room: usize,
     /// Why the outputs could not be written.
     failure: Option<Error>,
 }
 
 impl<'a> Outbox<'a> {
-    pub(super) fn new(exit: &'a Exit<'a>, ticket: u64) -> Self {
-        Self { exit, ticket, turn: None, held: Vec::new(), bytes: 0, failure: None }
+    /// The outputs may take the place of the `ahead` bytes that the thread holds already. They then wait until its turn
+    /// with the script is over, so that the next thread need not wait for them to be encoded.
+    pub(super) fn new(exit: &'a Exit<'a>, ticket: u64, ahead: usize) -> Self {
+        Self { exit, ticket, turn: None, held: Vec::new(), bytes: 0, room: HELD_BYTES + ahead, failure: None }
     }
 
     pub(super) fn push(&mut self, batch: Batch) -> Result<()> {
@@ -53,7 +57,7 @@ impl<'a> Outbox<'a> {
             self.bytes = self.bytes.saturating_add(weight(&batch));
             self.held.push(batch);
         }
-        if self.bytes > HELD_BYTES {
+        if self.bytes > self.room {
             // The other threads are waiting for the script, so their cores are free.
             self.deliver(self.exit.options.thread_count());
         }

@@ -11,7 +11,7 @@ use crate::formats::write::{Sink, lock};
 use crate::{Result, Script};
 
 /// How many bytes of datapoints a thread prepares before its turn, and how many make it start again in its turn.
-const AHEAD_BYTES: usize = 24 << 20;
+const AHEAD_BYTES: usize = 40 << 20;
 const RUNAWAY_BYTES: usize = 2 * AHEAD_BYTES;
 
 pub(super) struct Totals {
@@ -45,7 +45,7 @@ pub(super) fn work(inputs: Inputs, script: &Script, sink: &dyn Sink, options: &R
     let read_all = !ordered.rest.is_satisfied();
     if !run.exit.turnstile.is_closed() {
         run.exit.turnstile.skip_to(queue.tickets);
-        let mut outbox = Outbox::new(&run.exit, queue.tickets);
+        let mut outbox = Outbox::new(&run.exit, queue.tickets, 0);
         let finished = ordered.rest.finish(&mut |batch| outbox.push(batch));
         outbox.close(finished, || Ok(()));
     }
@@ -87,9 +87,9 @@ impl Worker<'_> {
             if claim.more {
                 call_for_help(&self.front);
             }
-            let early = claimed.as_mut().ok().and_then(|(part, _)| self.look_ahead(*part));
+            let (early, bytes) = claimed.as_mut().ok().and_then(|(part, _)| self.look_ahead(*part)).unzip();
             let Some(mut ordered) = run.script.enter(ticket) else { return };
-            let mut outbox = Outbox::new(&run.exit, ticket);
+            let mut outbox = Outbox::new(&run.exit, ticket, bytes.unwrap_or(0));
             let mut outcome = claimed.and_then(|(part, _)| self.take_turn(part, early, &mut ordered, &mut outbox));
             if outcome.is_err() || ordered.rest.is_satisfied() {
                 run.script.close();
@@ -122,9 +122,9 @@ impl Worker<'_> {
         claimed.map(|claimed| (ticket, claimed)).inspect(|_| queue.tickets += 1)
     }
 
-    /// Decodes a part and runs the front of the script on it. `None` if anything goes wrong: it is then done again in
-    /// its turn, when it is known whether it matters and where it is.
-    fn look_ahead(&mut self, part: &mut dyn Part) -> Option<Vec<Piece>> {
+    /// Decodes a part and runs the front of the script on it, and also gives the outputs' weight. `None` if anything goes
+    /// wrong: it is then done again in its turn, when it is known whether it matters and where it is.
+    fn look_ahead(&mut self, part: &mut dyn Part) -> Option<(Vec<Piece>, usize)> {
         let (mut early, mut bytes) = (Vec::new(), 0usize);
         while bytes < AHEAD_BYTES
             && let Some(piece) = part.ahead(&mut self.sieve)
@@ -144,7 +144,7 @@ impl Worker<'_> {
             });
             pushed.inspect_err(|_| self.front.reset()).ok()?;
         }
-        Some(early)
+        Some((early, bytes))
     }
 
     fn take_turn(

@@ -7,7 +7,7 @@ use simd_csv::{ZeroCopyReader, ZeroCopyReaderBuilder};
 
 use super::{Columns, Leaf, TimeOut, WriteOptions};
 use crate::data::json_write::{self, Rfc3339};
-use crate::data::{Stamp, Value, View};
+use crate::data::{Stamp, Text, Value, View};
 use crate::formats::Format;
 use crate::{Error, Result};
 
@@ -79,43 +79,43 @@ impl Dialect {
         out
     }
 
-    #[inline]
+    #[inline(always)]
     fn cell(&self, value: &Value, out: &mut Vec<u8>) {
         match value {
             Value::Null => {}
             Value::Text(text) => self.text(text, out),
+            Value::Int(_) | Value::Float(_) | Value::Bool(_) => json_write::value(value, out),
+            _ => self.rare_cell(value, out),
+        }
+    }
+
+    fn rare_cell(&self, value: &Value, out: &mut Vec<u8>) {
+        match value {
             Value::Spelled(spelled) => {
                 // A decimal comma only makes a number between semicolons.
                 let point = if self.delimiter == b';' { b',' } else { b'.' };
                 out.extend(spelled.text.bytes().map(|byte| if byte == b',' { point } else { byte }));
             }
-            Value::Array(_) => self.text(&value.to_string(), out),
-            _ => json_write::value(value, out),
+            _ => self.text(&value.to_key(), out),
         }
     }
 
-    #[inline]
-    fn text(&self, text: &str, out: &mut Vec<u8>) {
+    #[inline(always)]
+    fn text(&self, text: &Text, out: &mut Vec<u8>) {
         let bytes = text.as_bytes();
         let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return };
         let runs = first == b'=' || matches!(first, b'+' | b'-' | b'@') && text.contains(['(', '|', '!']);
-        let guard = (runs && !self.options.raw_text).then_some(b'\'');
+        let start = out.len();
+        if runs && !self.options.raw_text {
+            out.push(b'\'');
+        }
         // Spaces around a bare cell are not read as part of it.
         let padded = first <= b' ' || last <= b' ';
-        let special = |byte| (byte == self.delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
-        if !padded && !json_write::holds(bytes, special) {
-            out.extend(guard);
-            return out.extend_from_slice(bytes);
+        let delimiter = self.delimiter;
+        let special = |byte| (byte == delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
+        if padded || !json_write::put_unless(text, special, out) {
+            quote(bytes, start, out);
         }
-        out.push(b'"');
-        out.extend(guard);
-        let mut from = 0;
-        for quote in memchr::memchr_iter(b'"', bytes) {
-            out.extend_from_slice(&bytes[from..=quote]);
-            from = quote;
-        }
-        out.extend_from_slice(&bytes[from..]);
-        out.push(b'"');
     }
 
     /// Reads rows of any length back, the header among them.
@@ -142,6 +142,18 @@ impl Dialect {
         }
         Ok(())
     }
+}
+
+/// Appends `bytes` to the cell that began at `start`, and puts that in quotes.
+fn quote(bytes: &[u8], start: usize, out: &mut Vec<u8>) {
+    out.insert(start, b'"');
+    let mut from = 0;
+    for quote in memchr::memchr_iter(b'"', bytes) {
+        out.extend_from_slice(&bytes[from..=quote]);
+        from = quote;
+    }
+    out.extend_from_slice(&bytes[from..]);
+    out.push(b'"');
 }
 
 /// Ends the row that began at `start`, each of whose cells is followed by a delimiter.

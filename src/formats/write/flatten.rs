@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use crate::data::{Batch, Column, Keys, Text, Value};
+use crate::data::{Batch, Column, Keys, Text, Types, Value};
 
 /// What a batch holds at one path, objects aside: those have leaves of their own.
 pub(crate) struct Leaf {
@@ -17,8 +17,7 @@ pub(crate) struct Leaf {
 impl Leaf {
     /// The first of `rows` rows that is not `null`.
     pub fn first_filled(&self, rows: usize) -> Option<usize> {
-        let values = self.column.view(rows);
-        (self.first_row..rows).find(|&row| !values[row].is_null())
+        (self.first_row..rows).find(|&row| !self.column.get(row).is_null())
     }
 }
 
@@ -40,16 +39,14 @@ pub(crate) fn leaves(batch: &Batch) -> Vec<Leaf> {
 }
 
 fn split(column: &Column, rows: usize, path: Vec<Text>, leaves: &mut Vec<Leaf>) {
-    let is_object = |value: &Value| matches!(value, Value::Object(_));
     match column {
         Column::Records(records) if !records.keys.is_empty() => {
             for (key, column) in records.keys.iter().zip(&records.columns) {
                 split(column, rows, below(&path, key), leaves);
             }
         }
-        Column::Same(value) if !is_object(value) => leaves.push(Leaf { path, column: column.clone(), first_row: 0 }),
-        Column::Values(values) if !values[..rows].iter().any(is_object) => {
-            leaves.push(Leaf { path, column: column.clone(), first_row: 0 });
+        _ if !column.kinds(rows).meets(Types::OBJECT) => {
+            leaves.push(Leaf { path, column: column.clone(), first_row: 0 })
         }
         _ => {
             let (values, mut root, mut found) = (column.view(rows), Node::at(path), Vec::new());

@@ -1,0 +1,212 @@
+//! The data of many rows.
+
+use std::cell::OnceCell;
+use std::ops::{Index, Range};
+use std::sync::Arc;
+
+use super::{Keys, Numbers, Object, Size, Types, Value, Values};
+
+/// The data of a batch's rows. It may hold more rows than the batch, which are ignored. Cloning is cheap.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Column {
+    /// A value for each row.
+    Values(Arc<Values>),
+    /// One value for all rows.
+    Same(Value),
+    /// Objects with the same keys, field by field, so that reading or setting a field builds no object.
+    Records(Arc<Records>),
+    /// Numbers of one type, as a table stores them.
+    Numbers(Arc<Numbers>),
+}
+
+/// Objects with the same keys, as a column for each.
+#[derive(Clone, Debug)]
+pub struct Records {
+    /// The keys.
+    pub keys: Keys,
+    /// A column for each key.
+    pub columns: Vec<Column>,
+}
+
+impl Column {
+    /// Objects with these keys, and a column for each.
+    pub fn records(keys: Keys, columns: Vec<Column>) -> Self {
+        Self::Records(Arc::new(Records { keys, columns }))
+    }
+
+    /// The value of one row.
+    #[inline]
+    pub fn get(&self, row: usize) -> Value {
+        match self {
+            Self::Values(values) => values[row].clone(),
+            Self::Same(value) => value.clone(),
+            Self::Records(records) => records.object(row),
+            Self::Numbers(numbers) => numbers.get(row),
+        }
+    }
+
+    /// The values of the first `len` rows, for indexing. Records are built into objects at the first use.
+    #[inline]
+    pub fn view(&self, len: usize) -> View<'_> {
+        match self {
+            Self::Values(values) => View::each(&values[..len]),
+            Self::Numbers(numbers) => View::each(&numbers.values()[..len]),
+            Self::Same(value) => View::same(value),
+            Self::Records(records) => {
+                View { values: &[], mask: usize::MAX, records: Some(Box::new((records, len, OnceCell::new()))) }
+            }
+        }
+    }
+
+    /// The values of the first `len` rows.
+    pub fn into_values(mut self, len: usize) -> Vec<Value> {
+        match &mut self {
+            Self::Values(shared) => {
+                let mut values = Arc::get_mut(shared)
+                    .map(|own| std::mem::take(&mut own.0))
+                    .unwrap_or_else(|| shared[..len].to_vec());
+                values.truncate(len);
+                values
+            }
+            other => (0..len).map(|row| other.get(row)).collect(),
+        }
+    }
+
+    /// These rows, in this order.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        self.pick(&rows.iter().map(|&row| row as usize))
+    }
+
+    /// These consecutive rows.
+    pub fn slice(&self, rows: Range<usize>) -> Self {
+        self.pick(&rows)
+    }
+
+    fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
+        match self {
+            Self::Values(values) => Vec::from_iter(rows.clone().map(|row| values[row].clone())).into(),
+            Self::Numbers(numbers) => numbers.pick(rows.clone()).into(),
+            Self::Same(_) => self.clone(),
+            Self::Records(records) => {
+                Self::records(records.keys.clone(), records.columns.iter().map(|column| column.pick(rows)).collect())
+            }
+        }
+    }
+
+    /// This column, fit to be a field of records. Records nest only so far, or a script could double them at no cost.
+    pub(crate) fn nested(&self, len: usize) -> Self {
+        match self {
+            Self::Records(records) if records.columns.iter().any(|column| matches!(column, Self::Records(_))) => {
+                self.clone().into_values(len).into()
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The types among the first `len` rows.
+    pub(crate) fn kinds(&self, len: usize) -> Types {
+        match self {
+            Self::Values(values) => values[..len].iter().fold(Types::NONE, |kinds, value| kinds | value.kind()),
+            Self::Same(value) => value.kind(),
+            Self::Records(_) => Types::OBJECT,
+            Self::Numbers(numbers) => numbers.kinds(len),
+        }
+    }
+
+    /// The bytes of the first `len` rows together, and their greatest depth.
+    pub(crate) fn total_size(&self, len: usize) -> Size {
+        match self {
+            Self::Values(values) => {
+                let Size { bytes, depth } = Size::around(values[..len].iter().map(Value::size), 0);
+                Size { bytes, depth: depth - 1 }
+            }
+            Self::Numbers(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
+            Self::Same(value) => Size { bytes: value.size().bytes.saturating_mul(len), ..value.size() },
+            Self::Records(records) => {
+                let columns = records.columns.iter().map(|column| column.total_size(len));
+                Size::around(columns, (2 + records.keys.bytes()) * len)
+            }
+        }
+    }
+}
+
+impl Records {
+    fn object(&self, row: usize) -> Value {
+        Object::new(self.keys.clone(), self.columns.iter().map(|column| column.get(row)).collect()).into()
+    }
+}
+
+impl Default for Column {
+    fn default() -> Self {
+        Self::Same(Value::Null)
+    }
+}
+
+impl From<Vec<Value>> for Column {
+    fn from(values: Vec<Value>) -> Self {
+        Self::Values(Arc::new(Values(values)))
+    }
+}
+
+impl From<Numbers> for Column {
+    fn from(numbers: Numbers) -> Self {
+        Self::Numbers(Arc::new(numbers))
+    }
+}
+
+/// A column's values, by row.
+pub struct View<'a> {
+    /// Empty for records, so that one bounds check also tells them apart.
+    values: &'a [Value],
+    /// 0 where all rows share one value, which saves loops a branch.
+    mask: usize,
+    records: Option<Box<Unbuilt<'a>>>,
+}
+
+/// Records, how many they are, and their objects once someone has asked.
+type Unbuilt<'a> = (&'a Records, usize, OnceCell<Vec<Value>>);
+
+impl<'a> View<'a> {
+    #[inline]
+    fn each(values: &'a [Value]) -> Self {
+        Self { values, mask: usize::MAX, records: None }
+    }
+
+    /// One value for all rows.
+    #[inline]
+    pub fn same(value: &'a Value) -> Self {
+        Self { values: std::slice::from_ref(value), mask: 0, records: None }
+    }
+
+    /// The values, if there is one for each row already.
+    #[inline]
+    pub(crate) fn as_slice(&self) -> Option<&'a [Value]> {
+        (self.mask != 0 && self.records.is_none()).then_some(self.values)
+    }
+
+    /// A copy of one row's value. Of records, only that row is built.
+    #[inline(always)]
+    pub fn cloned(&self, row: usize) -> Value {
+        self.values.get(row & self.mask).map_or_else(|| self.unbuilt().0.object(row), Value::clone)
+    }
+
+    #[cold]
+    fn built(&self, row: usize) -> &Value {
+        let (records, len, objects) = self.unbuilt();
+        &objects.get_or_init(|| (0..*len).map(|row| records.object(row)).collect())[row]
+    }
+
+    fn unbuilt(&self) -> &Unbuilt<'a> {
+        self.records.as_ref().expect("the row is in the column")
+    }
+}
+
+impl Index<usize> for View<'_> {
+    type Output = Value;
+
+    #[inline(always)]
+    fn index(&self, row: usize) -> &Value {
+        self.values.get(row & self.mask).unwrap_or_else(|| self.built(row))
+    }
+}
