@@ -27,6 +27,11 @@ struct Extremes {
 
 impl Extremes {
     #[inline]
+    fn at(x: i64, y: Option<f64>) -> Option<Self> {
+        y.map(|y| Self { first: (x, y), low: (x, y), high: (x, y), last: (x, y) })
+    }
+
+    #[inline]
     fn widen(known: &mut Option<Self>, other: Option<Self>) {
         let (Some(known), Some(other)) = (known.as_mut(), other) else {
             *known = known.or(other);
@@ -49,10 +54,27 @@ impl Extremes {
 
 impl Outline {
     pub(super) fn add(&mut self, x: i64, y: Option<f64>) {
-        let point = y.map(|y| Extremes { first: (x, y), low: (x, y), high: (x, y), last: (x, y) });
+        self.widen(x >> self.shift, Extremes::at(x, y));
+    }
+
+    /// Adds many points. Neighbours in one slice are reduced first, and cost one look-up together.
+    pub(super) fn extend(&mut self, mut points: impl Iterator<Item = (i64, Option<f64>)>) {
+        let Some((mut start, y)) = points.next() else { return };
+        let mut extremes = Extremes::at(start, y);
+        for (x, y) in points {
+            if x >> self.shift != start >> self.shift {
+                self.widen(start >> self.shift, extremes.take());
+                start = x;
+            }
+            Extremes::widen(&mut extremes, Extremes::at(x, y));
+        }
+        self.widen(start >> self.shift, extremes);
+    }
+
+    fn widen(&mut self, slice: i64, extremes: Option<Extremes>) {
         match self.buckets.last_entry() {
-            Some(mut last) if *last.key() == x >> self.shift => Extremes::widen(last.get_mut(), point),
-            _ => Extremes::widen(self.buckets.entry(x >> self.shift).or_default(), point),
+            Some(mut last) if *last.key() == slice => Extremes::widen(last.get_mut(), extremes),
+            _ => Extremes::widen(self.buckets.entry(slice).or_default(), extremes),
         }
         while self.buckets.len() > MOST_BUCKETS {
             self.shift += 1;
@@ -98,6 +120,15 @@ mod tests {
         let points = outline.runs().concat();
         assert!(points.len() <= 4 * MOST_BUCKETS);
         assert!(spikes.iter().all(|spike| points.contains(spike)));
+    }
+
+    #[test]
+    fn points_give_the_same_line_together_as_one_by_one() {
+        let points = (0..20_000i64).map(|x| (x * 3, (x % 1000 < 900).then_some((x * 7 % 13) as f64)));
+        let (mut together, mut singly) = (Outline::default(), Outline::default());
+        together.extend(points.clone());
+        points.for_each(|(x, y)| singly.add(x, y));
+        assert_eq!(together.runs(), singly.runs());
     }
 
     #[test]

@@ -9,7 +9,7 @@ use super::figure::{Figure, Lines, Series, Shape};
 use super::outline::{Outline, Point};
 use super::text::{leaves, one_line};
 use super::{Screen, svg, terminal};
-use crate::data::Batch;
+use crate::data::{Batch, Column, Types};
 use crate::formats::write::{Commit, Sink, lock};
 use crate::{Datapoint, Error, Result, Time, Value};
 
@@ -40,30 +40,86 @@ struct Trace {
     has_numbers: bool,
 }
 
-impl Traced {
-    fn add(&mut self, time: Time, value: &Value, is_plotted: impl Fn(&str) -> bool) {
-        self.count += 1;
-        let start = self.first.get_or_insert_with(|| Datapoint { t: time, d: value.clone() }).t;
-        if !self.timed && time != start {
-            self.timed = true;
-            self.fields.values_mut().for_each(|trace| trace.outline.collapse(start.0));
+/// A column of a batch that is not records, by its dotted path.
+struct Field {
+    name: String,
+    column: Column,
+    types: Types,
+}
+
+/// Adds the fields of the first `rows` rows of `column`, named as [`leaves`] names them.
+fn gather_fields(column: &Column, rows: usize, path: &str, fields: &mut Vec<Field>) {
+    match column {
+        Column::Records(records) if !records.keys.is_empty() => {
+            let dot = if path.is_empty() { "" } else { "." };
+            for (key, inner) in records.keys.iter().zip(&records.columns) {
+                gather_fields(inner, rows, &format!("{path}{dot}{key}"), fields);
+            }
         }
-        let x = if self.timed { time.0 } else { self.count };
+        _ => {
+            let name = if path.is_empty() { "d" } else { path };
+            fields.push(Field { name: name.into(), column: column.clone(), types: column.kinds(rows) });
+        }
+    }
+}
+
+#[inline]
+fn height(value: &Value) -> Option<f64> {
+    match value.plain() {
+        Value::Bool(truth) => Some(f64::from(*truth)),
+        other => other.as_number().map(|number| number.to_f64()),
+    }
+}
+
+impl Traced {
+    /// Takes in a batch that is not empty. It goes row by row only where that decides something: the order of new lines,
+    /// the fields within objects, and the lines that a `null` for all of the data breaks.
+    fn add(&mut self, batch: &Batch, fields: &[Field], is_plotted: &dyn Fn(&str) -> bool) {
+        let xs = self.place(batch);
+        let starts_line = |field: &Field| {
+            let is_wanted = field.types.meets(Types::NUMBER | Types::BOOLEAN) && is_plotted(&field.name);
+            is_wanted && !self.overflowed && !self.fields.contains_key(&field.name)
+        };
+        let may_break_others = !matches!(batch.data, Column::Records(_)) && self.fields.keys().any(|name| name != "d");
+        if may_break_others || fields.iter().any(|field| field.types.meets(Types::OBJECT) || starts_line(field)) {
+            let values = batch.data.view(xs.len());
+            return xs.iter().enumerate().for_each(|(row, &x)| self.add_row(x, &values[row], is_plotted));
+        }
+        for field in fields {
+            if let Some(trace) = self.fields.get_mut(&field.name) {
+                let values = field.column.view(xs.len());
+                trace.has_numbers |= field.types.meets(Types::NUMBER);
+                trace.outline.extend(xs.iter().enumerate().map(|(row, &x)| (x, height(&values[row]))));
+            }
+        }
+    }
+
+    /// Counts the rows of a batch, and gives their horizontal positions.
+    fn place(&mut self, batch: &Batch) -> Vec<i64> {
+        let times: Vec<i64> = batch.stamps.iter().map(|stamp| stamp.time.0).collect();
+        let start = self.first.get_or_insert_with(|| Datapoint { t: Time(times[0]), d: batch.data.get(0) }).t.0;
+        if !self.timed && times.iter().any(|&time| time != start) {
+            self.timed = true;
+            self.fields.values_mut().for_each(|trace| trace.outline.collapse(start));
+        }
+        let before = self.count;
+        self.count += times.len() as i64;
+        if self.timed { times } else { (before + 1..=self.count).collect() }
+    }
+
+    fn add_row(&mut self, x: i64, value: &Value, is_plotted: &dyn Fn(&str) -> bool) {
         if value.is_null() {
             return self.fields.values_mut().for_each(|trace| trace.outline.add(x, None));
         }
         leaves(value, &mut |name, leaf| {
-            let y = match leaf.plain() {
-                Value::Bool(truth) => Some(f64::from(*truth)),
-                other => other.as_number().map(|number| number.to_f64()),
-            };
+            let y = height(leaf);
             let trace = match self.fields.get_index_of(name) {
                 Some(known) => &mut self.fields[known],
                 None if y.is_none() || !is_plotted(name) => return,
                 None if self.fields.len() == MOST_LINES => return self.overflowed = true,
                 None => self.fields.entry(name.into()).or_default(),
             };
-            trace.has_numbers |= leaf.as_number().is_some();
+            trace.has_numbers |= leaf.kind() == Types::NUMBER;
             trace.outline.add(x, y);
         });
     }
@@ -71,10 +127,11 @@ impl Traced {
 
 impl Sink for Plot {
     fn encode(&self, batch: Batch) -> Result<Commit<'_>> {
+        let mut fields = Vec::new();
+        gather_fields(&batch.data, batch.len(), "", &mut fields);
         Ok(Box::new(move || {
-            let (mut traced, values) = (lock(&self.traced), batch.data.view(batch.len()));
-            for (row, stamp) in batch.stamps.iter().enumerate() {
-                traced.add(stamp.time, &values[row], |name| self.is_plotted(name));
+            if !batch.is_empty() {
+                lock(&self.traced).add(&batch, &fields, &|name: &str| self.is_plotted(name));
             }
             Ok(())
         }))

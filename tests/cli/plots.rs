@@ -40,6 +40,19 @@ fn one_spike_among_many_reaches_the_top() {
 }
 
 #[test]
+fn records_give_the_same_lines_as_objects() {
+    let row = |at: i32| {
+        let late = if at < 3000 || at % 500 > 400 { String::new() } else { (at % 90).to_string() };
+        format!("{},{late},room,{}\n", 1_700_000_000 + at, at % 700)
+    };
+    let input = String::from("ts,late,name,early\n") + &(0..6000).map(row).collect::<String>();
+    let plot = |script| run_within(80, &["run", script, "--to", "plot"], &input).success();
+    let records = plot("{late: .late, name: .name, inner: {early: .early}}");
+    assert!(records.split("── late").next().unwrap().contains("── inner.early"), "{records}");
+    assert_eq!(records, plot("{late: .late, name: .name, inner: {early: .early}} | tojson | fromjson"));
+}
+
+#[test]
 fn an_object_is_bars_on_both_sides_of_zero() {
     let plot = run_within(40, &["run", "$", "--to", "plot"], &points(&[r#"{"up":20,"down":-10}"#])).success();
     assert_eq!(plot, "  up           │███████████████████▍ 20\ndown ██████████│ -10\n");
