@@ -35,21 +35,8 @@ impl Script {
         };
         let defs = registry.prepare(program.defs)?;
         definitions::check(defs.values(), registry, &|name| defs.get(name).or_else(|| registry.added(name)))?;
-        let mut compiler = Compiler {
-            registry,
-            options,
-            defs: defs.iter().map(|(name, transform)| (&**name, transform)).collect(),
-            lets: registry
-                .lets
-                .iter()
-                .map(|it| &**it)
-                .chain(&program.lets)
-                .map(|it| (it.name.text.as_str(), it))
-                .collect(),
-            variables: HashMap::default(),
-            notes: Notes::default(),
-            stages: 0,
-        };
+        let own = defs.iter().map(|(name, transform)| (&**name, transform)).collect();
+        let mut compiler = Compiler::new(registry, options, own, &program.lets);
         compiler.declare(&program.lets)?;
         let chain = compiler.chain(body, &Place::SCRIPT)?;
         compiler.notes.variables.sort();
@@ -131,7 +118,18 @@ impl Compiled {
     }
 }
 
-impl Compiler<'_> {
+impl<'a> Compiler<'a> {
+    /// `defs` and `lets` are the script's own.
+    fn new(
+        registry: &'a Registry,
+        options: &'a Options,
+        defs: HashMap<&'a str, &'a Transform>,
+        lets: &'a [Let],
+    ) -> Self {
+        let lets = registry.lets.iter().map(|it| &**it).chain(lets).map(|it| (it.name.text.as_str(), it)).collect();
+        Self { registry, options, defs, lets, variables: HashMap::default(), notes: Notes::default(), stages: 0 }
+    }
+
     fn compile(&mut self, expr: &Expr, place: &Place) -> Result<Compiled> {
         let span = place.shown(&expr.span);
         if place.expanded || matches!(expr.kind, ExprKind::Call(..)) {

@@ -6,6 +6,15 @@ use crate::engine::Constant;
 use crate::syntax::Let;
 use crate::{Error, Result};
 
+#[cfg(feature = "cli")]
+impl crate::Registry {
+    /// What `@name` is to a script with no `let` of its own. The name may be dotted.
+    pub(crate) fn variable(&self, name: &str, options: &crate::Options) -> Result<Constant> {
+        let path: Vec<Text> = name.split('.').map(Text::new).collect();
+        Compiler::new(self, options, Default::default(), &[]).variable(&path)
+    }
+}
+
 impl Compiler<'_> {
     /// Works out the script's own variables, so that a setting that does not fit is refused even if it is not used.
     pub(super) fn declare(&mut self, lets: &[Let]) -> Result<()> {

@@ -91,6 +91,16 @@ fn a_saved_script_gives_the_saved_result() {
 }
 
 #[test]
+fn durations_keep_their_units() {
+    let scratch = scratch();
+    let lines = "let period = 1mo\nlet span = 1s\n:set span 90\nlet band = {size: 1h, low: 1}\n:set band.low 2\n\
+        window(@period, sum)\n:save out.ps";
+    assert_eq!(results(&session(&scratch, lines).success()), ["6"]);
+    let saved = "let period = 1mo;\nlet span = 90s;\nlet band = {\"size\": 1h, \"low\": 2};\nwindow(@period, sum)\n";
+    assert_eq!(scratch.read("out.ps"), saved);
+}
+
+#[test]
 fn times_are_readable_and_the_rows_can_be_chosen() {
     let scratch = scratch();
     scratch.write("epoch.csv", "ts\n1700000000\n1700000001\n1700000002\n");

@@ -6,12 +6,11 @@ use clap::Parser;
 
 use super::loaded::Loaded;
 use super::session::Session;
-use crate::cli::literal::constant;
 use crate::cli::options::ReadArgs;
 use crate::cli::output::{Form, Page, WriteArgs};
 use crate::cli::workspace::Files;
 use crate::cli::{terminal, transforms};
-use crate::data::{Duration, calendar};
+use crate::data::calendar;
 use crate::display::{counted, grid, one_line};
 use crate::formats::Format;
 use crate::syntax::is_name;
@@ -204,19 +203,9 @@ fn set(session: &mut Session, text: &str) -> Result<()> {
     session.declare(session.declarations.clone(), settings)
 }
 
-/// A variable as a script would spell it. A duration is seconds in data, and only its source still has its unit.
-fn spelled_variable(session: &Session, name: &str) -> Result<String> {
-    let value = session.variable(name)?;
-    let declared = || session.declarations.get(&format!("@{name}"))?.split_once('=').map(|(_, value)| value);
-    let source = session.settings.get(name).map(String::as_str).or_else(declared);
-    let duration = source.and_then(|text| Duration::parse(text.trim_end_matches(';')).ok());
-    Ok(duration.filter(|_| value.as_str().is_none()).map_or_else(|| constant(&value), |duration| duration.to_string()))
-}
-
 fn vars(session: &mut Session, _: &str) -> Result<()> {
-    let row = |name: String| {
-        vec![format!("@{name}"), spelled_variable(session, &name).unwrap_or_else(|error| error.message().into())]
-    };
+    let row =
+        |name: String| vec![format!("@{name}"), session.variable(&name).unwrap_or_else(|error| error.message().into())];
     terminal::print(grid(&[], session.variable_names().into_iter().map(row).collect(), terminal::screen().width))
 }
 
@@ -272,7 +261,7 @@ fn save(session: &mut Session, text: &str) -> Result<()> {
 fn script(session: &Session) -> Result<String> {
     let mut declarations = session.declarations.clone();
     for name in session.settings.keys().filter_map(|path| path.split('.').next()) {
-        let text = format!("let {name} = {};", spelled_variable(session, name)?);
+        let text = format!("let {name} = {};", session.variable(name)?);
         let at = declarations.get_index_of(&format!("@{name}")).unwrap_or(0);
         declarations.shift_insert(at, format!("@{name}"), text);
     }

@@ -9,13 +9,14 @@ use indexmap::IndexMap;
 use super::commands;
 use super::loaded::{Loaded, Survey};
 use crate::cli::drive::Driver;
+use crate::cli::literal::constant;
 use crate::cli::options::ReadArgs;
 use crate::cli::output::Job;
 use crate::cli::terminal;
 use crate::cli::workspace::Workspace;
 use crate::display::{Table, Times, counted, one_line};
 use crate::syntax::{self, TokenKind};
-use crate::{Datapoint, Error, Registry, Result, Source, Transform, Value, Variables};
+use crate::{Error, Registry, Result, Source, Transform, Variables};
 
 /// A table with its header and its count fits a terminal of 24 lines.
 const ROWS: usize = 16;
@@ -138,7 +139,7 @@ impl Session {
         }
         let lets = declarations.keys().filter_map(|name| name.strip_prefix('@'));
         for name in lets.chain(settings.keys().map(String::as_str)) {
-            crate::Script::compile_with(&Source::new("variable", format!("@{name}")), &registry, &options)?;
+            registry.variable(name, &options)?;
         }
         (self.workspace.registry, self.workspace.options) = (registry, options);
         (self.declarations, self.settings) = (declarations, settings);
@@ -238,14 +239,14 @@ impl Session {
     pub fn variable_names(&self) -> Vec<String> {
         let declared = self.declarations.keys().filter_map(|name| name.strip_prefix('@'));
         let mut names: Vec<_> = declared.chain(["execution_date", "event"]).map(String::from).collect();
-        names.extend(self.workspace.options.variables.names().map(|name| name.to_string()));
+        names.extend(self.workspace.options.variables.names());
         names.sort();
         names.dedup();
         names
     }
 
-    pub fn variable(&self, name: &str) -> Result<Value> {
-        let mut script = self.workspace.compile(&Source::new("variable", format!("@{name}")))?;
-        Ok(script.feed(Datapoint::default())?.pop().unwrap_or_default().d)
+    /// The value of a variable, as a script would spell it.
+    pub fn variable(&self, name: &str) -> Result<String> {
+        Ok(constant(&self.workspace.registry.variable(name, &self.workspace.options)?))
     }
 }
