@@ -2,6 +2,7 @@
 
 use super::commands::{self, Argument, COMMANDS};
 use super::session::Session;
+use crate::cli::literal::quoted;
 use crate::cli::transforms::summary;
 use crate::syntax::{Token, TokenKind, tokens};
 
@@ -49,7 +50,7 @@ fn in_script(session: &Session, typed: &str) -> (usize, Vec<String>) {
             )
         }
         TokenKind::Variable => (last.start + 1, session.variable_names()),
-        TokenKind::Unclosed => (last.start, session.streams.keys().map(|name| format!("\"{name}\"")).collect()),
+        TokenKind::Unclosed => (last.start, session.streams.keys().map(|name| quoted(name)).collect()),
         TokenKind::Name | TokenKind::Keyword => (last.start, names()),
         TokenKind::Symbol => (typed.len(), names()),
         _ => (typed.len(), Vec::new()),
