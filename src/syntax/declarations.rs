@@ -13,6 +13,9 @@ use super::token::is_space;
 use super::{Def, Expr, Let, Name, Program, TokenKind, tokens};
 use crate::{Error, Span};
 
+/// Every name in a definition's body is looked for among its parameters.
+const MOST_PARAMETERS: usize = 256;
+
 pub fn program(input: Input) -> Parsed<Program> {
     let (mut lets, mut defs) = (Vec::new(), Vec::new());
     let declaration = alt((variable.map(|found| lets.push(found)), definition.map(|found| defs.push(found))));
@@ -35,6 +38,10 @@ fn definition(input: Input) -> Parsed<Def> {
     let (rest, (name, params, schema, body)) =
         preceded(symbol("def"), (name, params, schema, right_side)).parse(input)?;
     distinct("parameter", params.iter().map(|(name, _)| name))?;
+    if let Some((surplus, _)) = params.get(MOST_PARAMETERS) {
+        let error = Error::script(format_args!("`{}` is past the limit of {MOST_PARAMETERS} parameters", name.text));
+        return Err(refuse(error.with_span(&surplus.span)));
+    }
     if let Some([_, (late, _)]) = params.windows(2).find(|pair| pair[0].1.is_some() && pair[1].1.is_none()) {
         let error = Error::script(format_args!("`{}` needs a default, as the parameter before it has one", late.text));
         return Err(refuse(error.with_span(&late.span)));

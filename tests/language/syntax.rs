@@ -109,6 +109,13 @@ fn length_is_limited_but_long_runs_are_flat() {
 }
 
 #[test]
+fn parameters_are_limited() {
+    let def = |count: usize| format!("def f({}) = p0;", (0..count).map(|at| format!("p{at},")).collect::<String>());
+    assert!(parse(&def(256)).is_ok());
+    assert!(parse(&def(257)).unwrap_err().message().contains("limit of 256 parameters"));
+}
+
+#[test]
 fn unfinished_scripts_are_told_from_wrong_ones() {
     for script in ["f(a", "{a: [1]", "sum |", "sum | # then", "1 +", "a and", "def f =", "'open", "## Doubles."] {
         assert!(is_unfinished(script), "{script}");
