@@ -165,12 +165,15 @@ pub(crate) fn close_name<S: AsRef<str>>(name: &str, known: impl IntoIterator<Ite
     scored.filter(|(distance, _)| *distance <= allowed).min_by_key(|(distance, _)| *distance).map(|(_, other)| other)
 }
 
-/// Shows text with its control characters escaped, line breaks aside, so that it cannot drive a terminal.
+/// Shows text with all that could drive a terminal, reorder a line or break an XML file escaped, apart from `\n`.
 pub(crate) struct Printable<'a>(pub &'a str);
 
 impl Display for Printable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let escaped = |c: char| c.is_control() && c != '\n';
+        let escaped = |c: char| {
+            c.is_control() && c != '\n'
+                || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        };
         self.0.chars().try_for_each(|c| if escaped(c) { c.escape_default().fmt(f) } else { f.write_char(c) })
     }
 }

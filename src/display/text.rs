@@ -4,16 +4,12 @@ use comfy_table::{ContentArrangement, presets};
 use indicatif::HumanCount;
 use jiff::tz::TimeZone;
 
+use crate::error::Printable;
 use crate::{Time, Value};
 
-/// `text` with all that could drive a terminal, reorder a line or break an XML file escaped.
+/// `text` made [`Printable`], with its line breaks escaped as well.
 pub(crate) fn one_line(text: &str) -> String {
-    let hidden = |c: char| {
-        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    let mut line = String::with_capacity(text.len());
-    text.chars().for_each(|c| if hidden(c) { line.extend(c.escape_default()) } else { line.push(c) });
-    line
+    Printable(text).to_string().replace('\n', "\\n")
 }
 
 /// `1 datapoint`, `1,200 datapoints`.

@@ -35,6 +35,11 @@ fn the_status_says_what_is_at_fault() {
 }
 
 #[test]
+fn data_in_a_message_cannot_reorder_its_line() {
+    Scratch::new().run(&["run", "sum"], points(&[r#""a\u202eb""#])).fails(1, r"a\u{202e}b");
+}
+
+#[test]
 fn a_closed_pipe_ends_the_run_quietly() {
     let scratch = Scratch::new();
     let mut command = scratch.command(&["run", "resample(1s)", STEPS]);
