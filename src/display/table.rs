@@ -133,7 +133,7 @@ impl Table {
         {
             // Keys are in no order that would make their ends telling, so more of them are shown.
             before = self.rows;
-            let skipped = object.values().len().saturating_sub(2 * before);
+            let skipped = object.values().len().saturating_sub(before.saturating_mul(2));
             let entries = || object.iter().take(before).chain(object.iter().skip(before + skipped));
             notes.clear();
             columns = data_columns(entries().map(|(_, value)| value), &mut notes);
@@ -207,8 +207,14 @@ fn data_columns<'a>(values: impl Iterator<Item = &'a Value>, notes: &mut Vec<Str
     let mut overflowed = false;
     for (row, value) in values.iter().enumerate() {
         leaves(value, &mut |path, leaf| {
-            if fields.len() < MOST || fields.contains_key(path) {
-                fields.entry(path.into()).or_insert_with(|| vec![None; values.len()])[row] = Some(leaf);
+            // `{"a.b": 1, "a": {"b": 2}}` has one path twice.
+            let (mut name, mut number) = (path.to_owned(), 1);
+            while fields.get(&name).is_some_and(|cells| cells[row].is_some()) {
+                number += 1;
+                name = format!("{path}_{number}");
+            }
+            if fields.len() < MOST || fields.contains_key(&name) {
+                fields.entry(name).or_insert_with(|| vec![None; values.len()])[row] = Some(leaf);
             } else {
                 overflowed = true;
             }

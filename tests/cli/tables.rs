@@ -48,6 +48,20 @@ fn an_object_of_objects_has_a_row_for_each_key() {
 }
 
 #[test]
+fn any_number_of_rows_may_be_asked_for() {
+    let rows = (usize::MAX / 2 + 1).to_string();
+    let input = points(&[r#"{"a":{"n":1},"b":{"n":2}}"#]);
+    assert_eq!(table(80, &["--rows", &rows], &input), table(80, &[], &input));
+}
+
+#[test]
+fn fields_with_the_same_path_each_get_a_column() {
+    let shown = table(80, &["--values"], &points(&[r#"{"a.b":1,"a":{"b":2}}"#]));
+    let words: Vec<Vec<_>> = shown.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!([&words[0], &words[2]], [&["a.b", "a.b_2"], &["1", "2"]]);
+}
+
+#[test]
 fn control_characters_stay_text() {
     let shown = table(80, &[], &points(&[r#"{"\u001b[2J":"a\nb\u009b\u202e"}"#]));
     assert!(shown.contains(r"\u{1b}[2J") && shown.contains(r"a\nb\u{9b}\u{202e}"), "{shown}");
