@@ -121,9 +121,10 @@ impl Workspace {
 
 /// The script that an argument stands for: a path if it ends in `.ps`, and otherwise itself.
 pub(super) fn script_source(argument: &str) -> Result<Arc<Source>> {
-    // `.ps` and `if .ps` read a field.
-    let is_field =
-        argument.strip_suffix(".ps").is_some_and(|rest| rest.is_empty() || rest.ends_with([' ', '(', '$', ':']));
+    // `.ps`, `1+.ps` and `if .a.ps` read a field.
+    let in_path = |c: char| c.is_alphanumeric() || "._-/".contains(c);
+    let last_word = argument.rsplit(|c: char| !in_path(c)).next().unwrap_or_default();
+    let is_field = last_word.starts_with('.') && !last_word.contains('/');
     let is_path = argument.to_ascii_lowercase().ends_with(".ps") && (!is_field || Path::new(argument).is_file());
     if is_path { Source::read(Path::new(argument), &Limits::default()) } else { Ok(Source::new("script", argument)) }
 }

@@ -13,7 +13,9 @@ fn the_script_is_a_path_only_if_it_ends_in_ps() {
     assert_eq!(scratch.run(&["run", "twice.ps"], points(&["4"])).success(), points(&["8"]));
     assert_eq!(scratch.run(&["run", "-$"], points(&["4"])).success(), points(&["-4"]));
     assert_eq!(scratch.run(&["run", ".ps"], points(&["{\"ps\":4}"])).success(), points(&["4"]));
-    scratch.run(&["run", "absent.ps"], "").fails(2, "absent.ps");
+    assert_eq!(scratch.run(&["run", "1+.a.ps"], points(&["{\"a\":{\"ps\":4}}"])).success(), points(&["5"]));
+    scratch.run(&["run", "absent.ps"], "").fails(2, "cannot read absent.ps");
+    scratch.run(&["run", "./absent.ps"], "").fails(2, "cannot read ./absent.ps");
 }
 
 #[test]
