@@ -31,6 +31,16 @@ fn rounding_agrees_with_the_decimal_digits() {
 }
 
 #[test]
+fn rounding_far_from_the_point_gives_the_nearest_float() {
+    for (digits, from, to) in [(30, 1.5e-30, 2e-30), (300, 1e-300, 1e-300), (-300, 2.6e300, 3e300), (40, 0.1, 0.1)] {
+        let output = numbered([Value::from(to).to_string()]);
+        TestCase { input: numbered([from]), output, ..TestCase::new(format!("round({digits}) | string")) }
+            .run()
+            .unwrap();
+    }
+}
+
+#[test]
 fn a_long_list_of_choices_is_searched_by_the_rules_of_equality() {
     let script = "in([0, 1, 2.5, '7', '08', 'a', 'NA', null, [1,], {a: 1}])";
     let data = serde_json::json!([5, -0.0, true, "2.50", 7, "7.0", 8, "a", "b", "", null, [1.0], [2], {"a": 1}]);

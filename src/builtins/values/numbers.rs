@@ -6,6 +6,8 @@ use crate::engine::{Arguments, Row, Usage};
 use crate::{Argument, Error, Result, Transform};
 
 const NUMBER: Types = Types::NUMBER.or_null();
+/// A float holds the powers of ten up to this one exactly.
+const EXACT_POWERS: i32 = 22;
 
 pub fn transforms() -> Vec<Transform> {
     vec![
@@ -123,9 +125,17 @@ impl Rounding {
                 let rounded = (i128::from(int) + i128::from(int.signum()) * step / 2) / step * step;
                 i64::try_from(rounded).map_or(Number::Float(rounded as f64), Number::Int)
             }
+            Number::Float(float) if self.digits.abs() > EXACT_POWERS => self.apply_far(float),
             Number::Float(float) if self.digits > 0 => Number::Float(nearest(float, float * power, |n| n / power)),
             Number::Float(_) => whole(number, |float| nearest(float, float / power, |n| n * power)),
         }
+    }
+
+    /// Scales by way of the decimal text, as the power of ten is itself rounded.
+    #[cold]
+    fn apply_far(self, float: f64) -> Number {
+        let steps = if self.digits > 0 { float * self.power } else { float / self.power };
+        Number::Float(nearest(float, steps, |n| format!("{n}e{}", -self.digits).parse().unwrap_or(float)))
     }
 }
 
@@ -160,7 +170,7 @@ fn bucket(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {
         return Err(args.error(0, "a bucket's size must be above zero"));
     }
     // Edges have no more decimals than the arguments, so three steps of 0.1 make 0.3.
-    let decimals = (0..=22).map(Rounding::new).find(|to| to.apply(size) == size && to.apply(start) == start);
+    let decimals = (0..=EXACT_POWERS).map(Rounding::new).find(|to| to.apply(size) == size && to.apply(start) == start);
     let edge = move |index: Number| decimals.iter().fold(start + index * size, |edge, to| to.apply(edge));
     let (one, mut label) = (Number::Int(1), Vec::new());
     Ok(on_number(move |number| {
