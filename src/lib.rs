@@ -26,7 +26,7 @@ pub use engine::{
 };
 pub use error::{Error, ErrorKind, Result, Source, Span};
 pub use limits::Limits;
-pub use testing::*;
+pub use testing::TestCase;
 
 /// The manual's Rust examples.
 #[cfg(doctest)]

@@ -31,7 +31,10 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Refuses a value of this many bytes, which lets a transform ask before it allocates.
+    /// Lets a transform ask, before it allocates, whether a value may have this many bytes.
+    ///
+    /// # Errors
+    /// A data error if that is past `value_bytes`.
     #[inline]
     pub fn check_bytes(&self, bytes: usize) -> crate::Result<()> {
         if bytes > self.value_bytes {
@@ -41,7 +44,10 @@ impl Limits {
         Ok(())
     }
 
-    /// Refuses data that nests this deeply.
+    /// Asks whether data may nest this deeply.
+    ///
+    /// # Errors
+    /// A data error if that is past `data_depth`.
     #[inline]
     pub fn check_depth(&self, depth: usize) -> crate::Result<()> {
         if depth > self.data_depth {

@@ -6,10 +6,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, ValueHint};
 use jiff::tz::TimeZone;
 
-use super::workspace::read_text;
 use crate::formats::Format;
 use crate::formats::read::{ReadOptions, TimeUnit};
-use crate::{Error, ErrorKind, Limits, Result, Value, Variables};
+use crate::{Error, ErrorKind, Limits, Result, Source, Value, Variables};
 
 /// What a script is compiled with.
 #[derive(Args, Default)]
@@ -68,7 +67,7 @@ impl VariableArgs {
             variables.set("execution_date", time.ok_or_else(|| wrong(Error::script("no time is given")))?.to_value());
         }
         if let Some(path) = &self.event {
-            let event = Value::from_json(&read_text(path)?.text, &Limits::default());
+            let event = Value::from_json(&Source::read_data(path)?.text, &Limits::default());
             variables.set("event", event.map_err(|error| error.with_context(path.display()))?);
         }
         Ok(variables)

@@ -129,11 +129,6 @@ pub(super) fn script_source(argument: &str) -> Result<Arc<Source>> {
     if is_path { Source::read(Path::new(argument), &Limits::default()) } else { Ok(Source::new("script", argument)) }
 }
 
-/// The text of a file that is no script, and so may be as large as a value.
-pub(super) fn read_text(path: &Path) -> Result<Arc<Source>> {
-    Source::read(path, &Limits { script_bytes: Limits::default().value_bytes, ..Limits::default() })
-}
-
 /// Prints the script's warnings, and one for each variable that is set in vain, as that is usually a misspelling.
 pub(super) fn warn_about(script: &Script, args: &ScriptArgs) {
     script.warnings().iter().for_each(terminal::warn);

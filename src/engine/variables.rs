@@ -58,10 +58,9 @@ impl Variables {
     /// # Errors
     /// If it cannot be read, or is neither.
     pub fn load(&mut self, path: &Path) -> Result<()> {
-        let limits = Limits { script_bytes: Limits::default().value_bytes, ..Limits::default() };
-        let text = &Source::read(path, &limits)?.text;
+        let text = &Source::read_data(path)?.text;
         let value = match text.trim_start().starts_with('{') {
-            true => Value::from_json(text, &limits),
+            true => Value::from_json(text, &Limits::default()),
             false => text.parse().map(|table| toml::Value::Table(table).into()).map_err(Error::script),
         };
         let in_file = |error: Error| error.with_context(path.display()).with_kind(ErrorKind::Script);

@@ -31,6 +31,6 @@ pub fn parse(source: &Arc<Source>, limits: &Limits) -> Result<Program> {
     match declarations::program(input) {
         Ok((_, program)) => Ok(program),
         Err(nom::Err::Failure(input::Stop::Refused(error))) => Err(error),
-        Err(_) => Err(advice::unexpected(input, "a transform or a value")),
+        Err(_) => Err(advice::unexpected(input, expressions::EXPRESSION)),
     }
 }

@@ -85,6 +85,25 @@ pub enum ExprKind {
     Operation(Box<Expr>, Vec<(Operator, Expr)>),
 }
 
+impl Def {
+    pub(crate) fn has_param(&self, name: &str) -> bool {
+        self.params.iter().any(|(param, _)| param.text.as_str() == name)
+    }
+}
+
+impl Expr {
+    /// The expressions directly inside it.
+    pub(crate) fn children(&self) -> Box<dyn Iterator<Item = &Expr> + '_> {
+        match &self.kind {
+            ExprKind::Literal(_) | ExprKind::Duration(_) | ExprKind::Variable(_) => Box::new(std::iter::empty()),
+            ExprKind::Call(_, parts) | ExprKind::Pipe(parts) | ExprKind::Array(parts) => Box::new(parts.iter()),
+            ExprKind::Object(members) => Box::new(members.iter().map(|(_, value)| value)),
+            ExprKind::Not(operand) | ExprKind::Negate(operand) => Box::new([&**operand].into_iter()),
+            ExprKind::Operation(first, rest) => Box::new([&**first].into_iter().chain(rest.iter().map(|(_, it)| it))),
+        }
+    }
+}
+
 /// The binary operators.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]

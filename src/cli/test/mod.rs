@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use self::case::Case;
 use super::options::ScriptArgs;
-use super::workspace::{Workspace, read_text};
+use super::workspace::Workspace;
 use super::{Context, terminal};
 use crate::display::{counted, one_line};
 use crate::{Error, Result, Source, Transform};
@@ -104,7 +104,8 @@ impl Test {
             options.extend(["--project".into(), absolute(project.root())?]);
         }
         let setting = case::Setting { data: &data, options: &options, workspace, context };
-        for (at, line) in read_text(path)?.text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty()) {
+        for (at, line) in Source::read_data(path)?.text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty())
+        {
             let place = format!("{}:{}", path.display(), at + 1);
             match serde_json::from_str::<Case>(line) {
                 Ok(case) => tally.record(&format!("{place} {}", case.title()), case.check(&setting)),

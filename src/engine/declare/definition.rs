@@ -80,22 +80,3 @@ fn properties<'a>(expr: &Expr, known: &dyn Fn(&str) -> Option<&'a Transform>) ->
     let children = expr.children().map(|child| deeper(|| properties(child, known)));
     children.fold(own, |all, child| (all.0 && (child.0 || !is_pipe), all.1 && child.1, all.2 || child.2))
 }
-
-impl Def {
-    pub(crate) fn has_param(&self, name: &str) -> bool {
-        self.params.iter().any(|(param, _)| param.text.as_str() == name)
-    }
-}
-
-impl Expr {
-    /// The expressions directly inside it.
-    pub(crate) fn children(&self) -> Box<dyn Iterator<Item = &Expr> + '_> {
-        match &self.kind {
-            ExprKind::Literal(_) | ExprKind::Duration(_) | ExprKind::Variable(_) => Box::new(std::iter::empty()),
-            ExprKind::Call(_, parts) | ExprKind::Pipe(parts) | ExprKind::Array(parts) => Box::new(parts.iter()),
-            ExprKind::Object(members) => Box::new(members.iter().map(|(_, value)| value)),
-            ExprKind::Not(operand) | ExprKind::Negate(operand) => Box::new([&**operand].into_iter()),
-            ExprKind::Operation(first, rest) => Box::new([&**first].into_iter().chain(rest.iter().map(|(_, it)| it))),
-        }
-    }
-}

@@ -122,6 +122,11 @@ impl Source {
         decoded.map_err(|error| unreadable(path, error))?;
         Ok(Self::new(path.display().to_string(), text))
     }
+
+    /// [`Source::read`] for a file that is no script, and so may be as large as a value.
+    pub(crate) fn read_data(path: &Path) -> Result<Arc<Self>> {
+        Self::read(path, &Limits { script_bytes: Limits::default().value_bytes, ..Limits::default() })
+    }
 }
 
 fn unreadable(path: &Path, error: std::io::Error) -> Error {
