@@ -13,7 +13,9 @@ fn the_script_is_a_path_only_if_it_ends_in_ps() {
     assert_eq!(scratch.run(&["run", "twice.ps"], points(&["4"])).success(), points(&["8"]));
     assert_eq!(scratch.run(&["run", "-$"], points(&["4"])).success(), points(&["-4"]));
     assert_eq!(scratch.run(&["run", ".ps"], points(&["{\"ps\":4}"])).success(), points(&["4"]));
-    scratch.run(&["run", "absent.ps"], "").fails(2, "absent.ps");
+    assert_eq!(scratch.run(&["run", "1+.a.ps"], points(&["{\"a\":{\"ps\":4}}"])).success(), points(&["5"]));
+    scratch.run(&["run", "absent.ps"], "").fails(2, "cannot read absent.ps");
+    scratch.run(&["run", "./absent.ps"], "").fails(2, "cannot read ./absent.ps");
 }
 
 #[test]
@@ -32,6 +34,11 @@ fn the_status_says_what_is_at_fault() {
     let failed = scratch.run(&["run", "$ * 2"], points(&["1", "\"x\"", "3"]));
     failed.fails(1, "line 2");
     assert_eq!(failed.stdout, points(&["2"]));
+}
+
+#[test]
+fn data_in_a_message_cannot_reorder_its_line() {
+    Scratch::new().run(&["run", "sum"], points(&[r#""a\u202eb""#])).fails(1, r"a\u{202e}b");
 }
 
 #[test]
