@@ -72,6 +72,8 @@ class Submitter:
         self.lock = threading.Lock()
         self.misses: dict[str, int] = {}
         """For each task under way, in how many surveys in a row it was neither queued nor with a worker."""
+        self.known: int | None = None
+        """How many workers answered last."""
         self.surveyed = self.answered = time.monotonic()
 
     def workers(self) -> int:
@@ -81,6 +83,7 @@ class Submitter:
             while not self.app.control.ping(timeout=min(REPLY_SECONDS, self.timeout), limit=1):
                 self._check_patience()
             stats = self.app.control.inspect(timeout=0.1).stats() or {}
+        self.known = len(stats) or None
         self.surveyed = self.answered = time.monotonic()
         # A task waits for each process, so that none is idle while its result travels.
         return 2 * max(2, sum(int(worker["pool"].get("max-concurrency", 1)) for worker in stats.values()))
@@ -94,7 +97,7 @@ class Submitter:
                     # One miss may be a task on its way from the queue to a worker.
                     while self.misses[result.id] < 2:
                         with contextlib.suppress(NoResultYet):
-                            result.get(timeout=_host.POLL_SECONDS, interval=0.01)
+                            result.get(timeout=_host.POLL_SECONDS, interval=_host.POLL_SECONDS)
                             return
                         yield
                         self._survey()
@@ -110,11 +113,13 @@ class Submitter:
             return
         try:
             ids, is_queued = list(self.misses), self._is_anything_queued()
-            replies = self.app.control.inspect(timeout=REPLY_SECONDS).query_task(*ids) or {}
+            # This thread's own result waits meanwhile, so only a missed task is worth listening for unknown workers.
+            limit = None if any(self.misses.get(id) for id in ids) else self.known
+            replies = self.app.control.inspect(timeout=REPLY_SECONDS, limit=limit).query_task(*ids) or {}
             self.surveyed = time.monotonic()
             if not replies:
                 return self._check_patience()
-            self.answered = self.surveyed
+            self.answered, self.known = self.surveyed, len(replies)
             for id in ids:
                 is_safe = is_queued or any(id in held for held in replies.values())
                 with contextlib.suppress(KeyError):
