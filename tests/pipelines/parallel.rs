@@ -34,6 +34,24 @@ fn each_partition_is_a_stream_of_its_own_until_they_are_gathered() {
 }
 
 #[test]
+fn partitions_that_rejoin_a_gathered_branch_are_one_stream_to_its_end() {
+    let catalog = "in = {type = 'jsonl', path = 'in', partitioned = true}\n\
+        out = {type = 'jsonl', path = 'out/*.jsonl', values = true}";
+    for (inputs, gather) in [("in sums", false), ("sums in", false), ("in sums", true)] {
+        let nodes = node("sum", "in", "sums", "sum")
+            + "gather = true\n"
+            + &node("join", inputs, "out", "[.in, .sums] | collect")
+            + &format!("gather = {gather}");
+        let project = project(catalog, &nodes);
+        project.write("in/a.jsonl", "1\n2\n");
+        project.write("in/b.jsonl", "5\n6\n");
+        project.all_ways();
+        assert_eq!(project.list("out"), ["out.jsonl"]);
+        assert_eq!(project.read("out/out.jsonl"), "[[1,1],[2,3],[5,8],[6,14]]\n");
+    }
+}
+
+#[test]
 fn partitions_with_one_stem_are_named_by_their_folders() {
     let project = partitions("out = {type = 'json_multi', path = 'out'}", &node("n", "in", "out", "collect | length"));
     project.write("in/more/1.csv", "v\n1\n");

@@ -71,7 +71,9 @@ impl Join {
         self.branches.iter_mut().try_for_each(|branch| branch.skip_to(passed.unwrap_or_default()))?;
         mark.end = end.unwrap_or_default();
         if mark.end == End::Partition {
-            self.branches.iter_mut().for_each(|branch| branch.mark.end = End::Nothing);
+            // A gathered branch may have ended already, and will not say so again.
+            let between_partitions = self.branches.iter_mut().filter(|branch| branch.mark.end == End::Partition);
+            between_partitions.for_each(|branch| branch.mark.end = End::Nothing);
         }
         emit(Rows { mark, ..last.unwrap_or_default() })
     }

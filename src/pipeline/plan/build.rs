@@ -66,7 +66,6 @@ impl Builder<'_> {
             name: node.name.clone(),
             is_node: true,
             label: format!("node `{}`", node.name),
-            gather: node.gather,
             tolerant: node.error_tolerant.unwrap_or(self.pipeline.error_tolerant),
             streams,
             ..blank(recipe, traits, pass)
@@ -91,7 +90,7 @@ impl Builder<'_> {
         }
         step.streams.iter().for_each(|&(_, id)| self.plan.datasets[id].spooled = true);
         let tolerant = step.tolerant;
-        let outputs = self.add_step(step, &node.output);
+        let outputs = self.add_step(step, &node.output, node.gather);
         node.output.iter().zip(outputs).try_for_each(|(name, id)| self.write(name, id, tolerant))
     }
 
@@ -159,12 +158,12 @@ impl Builder<'_> {
     }
 
     /// Adds a step, and gives its outputs.
-    fn add_step(&mut self, mut step: Step, outputs: &[String]) -> Vec<DatasetId> {
+    fn add_step(&mut self, mut step: Step, outputs: &[String], gather: bool) -> Vec<DatasetId> {
         let Plan { datasets, steps, passes, .. } = &mut self.plan;
         let inputs = || step.inputs.iter().map(|&(_, id)| &datasets[id]);
         let units_are_partitions = matches!(&passes[step.pass].source, Source::Entry(entry) if entry.partitioned);
-        let partitioned = !step.gather && inputs().all(|input| input.partitioned);
-        let in_units = !step.gather
+        let partitioned = !gather && inputs().all(|input| input.partitioned);
+        let in_units = !gather
             && inputs().all(|input| input.in_units)
             && (units_are_partitions || step.traits.stateless && step.traits.in_step);
         (step.partitioned, step.in_units) = (partitioned, in_units);
@@ -192,7 +191,7 @@ impl Builder<'_> {
             tolerant,
             ..blank(recipe, traits, self.plan.datasets[input].pass)
         };
-        Ok(self.add_step(step, std::slice::from_ref(&entry.name))[0])
+        Ok(self.add_step(step, std::slice::from_ref(&entry.name), false)[0])
     }
 
     fn read(&mut self, name: &str) -> Result<DatasetId> {
@@ -263,7 +262,7 @@ fn dataset(name: &str, pass: PassId, lineage: Lineage, partitioned: bool, in_uni
 
 fn blank(recipe: Recipe, traits: crate::pipeline::node::Traits, pass: PassId) -> Step {
     let (name, label, inputs, lookups, streams, outputs) = Default::default();
-    let (is_node, gather, partitioned, tolerant, in_units) = Default::default();
+    let (is_node, partitioned, tolerant, in_units) = Default::default();
     Step {
         name,
         is_node,
@@ -275,7 +274,6 @@ fn blank(recipe: Recipe, traits: crate::pipeline::node::Traits, pass: PassId) ->
         lookups,
         streams,
         outputs,
-        gather,
         partitioned,
         tolerant,
         in_units,

@@ -91,7 +91,6 @@ pub struct Step {
     pub lookups: Vec<(usize, Text, DatasetId)>,
     pub streams: Vec<(String, DatasetId)>,
     pub outputs: Vec<(Text, DatasetId)>,
-    pub gather: bool,
     /// Whether it starts afresh for each partition.
     pub partitioned: bool,
     pub tolerant: bool,

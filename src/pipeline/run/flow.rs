@@ -126,7 +126,7 @@ impl<'a> Flow<'a> {
             passed
         };
         let mut run = |mut rows: Rows| {
-            if step.gather {
+            if !step.partitioned {
                 rows.mark.partition = Text::default();
                 rows.mark.end = if rows.mark.end == End::Partition { End::Nothing } else { rows.mark.end };
             }
