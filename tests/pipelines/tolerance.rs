@@ -64,3 +64,16 @@ fn a_failure_that_is_no_items_own_still_stops_the_run() {
     project.write("in.jsonl", "1\n2\n");
     project.try_pipeline(&[]).fails(1, &["at the end"]);
 }
+
+#[test]
+fn later_items_are_not_blamed_for_one_that_the_script_holds() {
+    let holding = |script: &str| {
+        let project = tolerant("type = 'jsonl', path = 'in.jsonl'", &node("n", "in", "out", script));
+        project.write("in.jsonl", "1\n\"x\"\n\"x\"\n4\n5\n");
+        project
+    };
+    holding("if not last | $ * 2").try_pipeline(&[]).fails(1, &["expected a number", "in.jsonl, line 2"]);
+    let project = holding("next - $");
+    project.all_ways();
+    assert_eq!(project.read("out/a.jsonl"), "3\n1\nnull\n");
+}

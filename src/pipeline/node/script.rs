@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::Context;
 use crate::data::{Batch, Origin, Text};
 use crate::pipeline::rows::{Emit, End, Id, Mark, ROW, Rows, Tag};
-use crate::{Error, ErrorKind, Options, Properties, Registry, Result, Script, Source};
+use crate::{Error, ErrorKind, Options, Properties, Registry, Result, Script, Source, Value};
 
 pub struct Scripted {
     pub script: Script,
@@ -17,6 +17,8 @@ pub struct Scripted {
     /// How many outputs a script that regroups has given in this stream.
     given: Id,
     checkpoint: Option<Checkpoint>,
+    /// The data of the latest item that a tolerant script with state has taken in this stream.
+    accepted: Option<Value>,
     /// A script with side streams cannot be copied, so it cannot be taken back either.
     can_rewind: bool,
 }
@@ -33,7 +35,7 @@ impl Scripted {
     pub fn new(source: &Arc<Source>, registry: &Registry, options: &Options) -> Result<Self> {
         let script = Script::compile_with(source, registry, options)?;
         let (properties, can_rewind) = (script.properties(), options.streams.is_empty());
-        Ok(Self { script, properties, held: VecDeque::new(), given: 0, checkpoint: None, can_rewind })
+        Ok(Self { script, properties, held: VecDeque::new(), given: 0, checkpoint: None, accepted: None, can_rewind })
     }
 
     /// What is known of its output, given its input.
@@ -127,7 +129,7 @@ impl Scripted {
         }
         // Where each partition is a stream of its own, nothing is left to end after the last.
         if rows.mark.end == if rows.mark.partition.is_empty() { End::Stream } else { End::Partition } {
-            self.checkpoint = None;
+            (self.checkpoint, self.accepted) = (None, None);
             self.script.finish(&mut sink)?;
         }
         Ok(())
@@ -156,6 +158,9 @@ impl Scripted {
                         return Err(error);
                     }
                     if piece.len() == 1 {
+                        if self.fails_anyway(&piece, &error) {
+                            return Err(error);
+                        }
                         context.fail(rows.row(from), error)?;
                         from += 1;
                     }
@@ -163,12 +168,24 @@ impl Scripted {
                 }
                 _ => {
                     (from, len) = (from + piece.len(), 2 * len);
+                    self.accepted = (!self.properties.stateless).then(|| piece.data.get(piece.len() - 1));
                     self.checkpoint.iter_mut().for_each(|checkpoint| checkpoint.since.push(piece.clone()));
                     outputs.into_iter().try_for_each(&mut *sink)?;
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether `item` has only brought out a fault in what the script holds, as when it closes a window. Data that was
+    /// accepted then fails in its place too, and leaving items out would lose all that follow.
+    fn fails_anyway(&self, item: &Batch, error: &Error) -> bool {
+        let is_items_own = error.origin() == Some(item.stamps[0].origin);
+        let Some(data) = self.accepted.clone().filter(|_| !is_items_own) else { return false };
+        let Ok(mut trial) = self.script.copy() else { return false };
+        let stand_in = Batch { stamps: item.stamps.clone(), data: vec![data].into() };
+        let outcome = trial.push(stand_in, &mut |_| Ok(()));
+        outcome.is_err_and(|again| again.message() == error.message() && again.origin() == error.origin())
     }
 
     fn keep_checkpoint(&mut self) {
