@@ -24,6 +24,7 @@ impl<'a> Compiler<'a> {
             Implementation::Generator(generator) => {
                 let mut arguments = self.arguments(transform, args, span, place)?;
                 let body = generator(&mut arguments)?;
+                self.pattern_bytes = arguments.pattern_bytes;
                 self.link(transform, body, arguments, place).map(Compiled::Chain)
             }
         }
@@ -103,6 +104,7 @@ impl<'a> Compiler<'a> {
             facts,
             usage,
             in_pipe: place.in_pipe,
+            pattern_bytes: self.pattern_bytes,
         })
     }
 

@@ -55,6 +55,7 @@ struct Compiler<'a> {
     variables: HashMap<Text, Option<Constant>>,
     notes: Notes,
     stages: usize,
+    pattern_bytes: usize,
 }
 
 /// Where an expression stands.
@@ -127,7 +128,16 @@ impl<'a> Compiler<'a> {
         lets: &'a [Let],
     ) -> Self {
         let lets = registry.lets.iter().map(|it| &**it).chain(lets).map(|it| (it.name.text.as_str(), it)).collect();
-        Self { registry, options, defs, lets, variables: HashMap::default(), notes: Notes::default(), stages: 0 }
+        Self {
+            registry,
+            options,
+            defs,
+            lets,
+            variables: HashMap::default(),
+            notes: Notes::default(),
+            stages: 0,
+            pattern_bytes: 0,
+        }
     }
 
     fn compile(&mut self, expr: &Expr, place: &Place) -> Result<Compiled> {

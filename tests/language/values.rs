@@ -56,6 +56,13 @@ fn sentiment_is_the_same_for_new_and_known_words() {
 }
 
 #[test]
+fn regular_expressions_are_limited_together() {
+    let compile = |count: usize| pipescript::Script::compile(&vec!["regex('a')"; count].join(" | "));
+    assert!(compile(100).is_ok());
+    assert!(compile(8193).err().unwrap().message().contains("limit of 128 MiB"));
+}
+
+#[test]
 fn values_that_grow_stop_at_the_limit() {
     let text = "\"".repeat(600);
     for script in ["replace('', $$)", "split('')", "[1, 2, 3]:join($$)", "tojson", "capture('(?<a>(?<b>.*))')"] {

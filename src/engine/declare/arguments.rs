@@ -20,6 +20,8 @@ pub struct Arguments<'a> {
     pub(crate) serial: u64,
     /// Whether the call stands inside a pipe argument, and so may see many streams.
     pub(crate) in_pipe: bool,
+    /// The size of the script's regular expressions so far, for the generator to add to.
+    pub(crate) pattern_bytes: usize,
     /// As declared, for the generator to refine.
     pub(crate) facts: Facts,
     pub(crate) usage: Usage,

@@ -3,13 +3,14 @@
 mod matcher;
 mod simple;
 
-use regex::Regex;
+use regex::{Regex, RegexBuilder};
 
 use self::matcher::Matcher;
 use super::{Answer, on_text, text_test};
 use crate::data::cell::Typing;
 use crate::data::{Column, Keys, Text, Types, Value};
 use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row};
+use crate::limits::describe_bytes;
 use crate::{Argument, Error, Result, Transform};
 
 pub fn transforms() -> Vec<Transform> {
@@ -57,8 +58,26 @@ pub fn transforms() -> Vec<Transform> {
     ]
 }
 
-fn compile(args: &Arguments) -> Result<Regex> {
-    Regex::new(&args.text(0)?).map_err(|error| {
+/// The crate does not tell the size of a compiled pattern, so each counts as the least of these that it fits in.
+const SIZES: [usize; 6] = [16 << 10, 64 << 10, 256 << 10, 1 << 20, 4 << 20, 10 << 20];
+/// For all of a script's patterns, which bounds the time that compiling them takes.
+const MOST_BYTES: usize = 128 << 20;
+
+fn compile(args: &mut Arguments) -> Result<Regex> {
+    let pattern = args.text(0)?;
+    let build = |size: usize| (size, RegexBuilder::new(&pattern).size_limit(size).build());
+    let mut built = build(SIZES[0]);
+    for &size in &SIZES[1..] {
+        if matches!(built.1, Err(regex::Error::CompiledTooBig(_))) {
+            built = build(size);
+        }
+    }
+    args.pattern_bytes += built.0;
+    if args.pattern_bytes > MOST_BYTES {
+        let limit = describe_bytes(MOST_BYTES);
+        return Err(args.error(0, format_args!("the script's regular expressions are past the limit of {limit}")));
+    }
+    built.1.map_err(|error| {
         // The last line has the reason; those above it repeat the pattern.
         let report = error.to_string();
         let reason = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
