@@ -9,6 +9,9 @@ use super::{Jobs, Staged, StagedFile, WriteOptions};
 use crate::formats::{Compression, Format};
 use crate::{Error, Result};
 
+/// How many bytes are written at a time. Linux takes writes that are large and aligned at a third of the cost.
+const WRITE_BYTES: usize = 128 << 10;
+
 /// What a [`Writer`](super::Writer) writes to.
 pub enum Target {
     /// A file, which is replaced when the writer finishes.
@@ -41,21 +44,21 @@ impl Output {
         let (name, stream): (_, Box<dyn Write + Send>) = match target {
             Target::File(path) => return Self::to_file(path, packer),
             Target::Stream(stream) => ("the output", stream),
-            Target::Stdout if !io::stdout().is_terminal() => ("to standard output", Box::new(io::stdout())),
+            Target::Stdout if !io::stdout().is_terminal() => ("to standard output", unbuffered_stdout()),
             Target::Stdout if format == Format::Parquet || packer.is_some() => {
                 return Err(Error::script("this output is binary, and a terminal cannot show it")
                     .with_hint("write it to a file with `-o`"));
             }
             Target::Stdout => ("to standard output", Box::new(Terminal(io::stdout()))),
         };
-        Ok(Self { name: name.into(), staging: None, bytes: BufWriter::new(stream), packer })
+        Ok(Self { name: name.into(), staging: None, bytes: BufWriter::with_capacity(WRITE_BYTES, stream), packer })
     }
 
     fn to_file(path: PathBuf, packer: Option<Packer>) -> Result<Self> {
         let (file, staged) = StagedFile::create(&path)?.into_parts();
         let name = path.display().to_string();
         let staging = staged.temporary().map(Path::to_owned).map(|temporary| (path, temporary, staged));
-        Ok(Self { name, staging, bytes: BufWriter::new(Box::new(file)), packer })
+        Ok(Self { name, staging, bytes: BufWriter::with_capacity(WRITE_BYTES, Box::new(file)), packer })
     }
 
     /// Whether nothing shows until it is closed, so that it can be [restarted](Self::restart).
@@ -122,11 +125,24 @@ impl Output {
     }
 }
 
+/// Standard output without its own buffer, which would cut each write at a line break.
+fn unbuffered_stdout() -> Box<dyn Write + Send> {
+    #[cfg(unix)]
+    if let Ok(file) = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned() {
+        io::stdout().flush().ok();
+        return Box::new(File::from(file));
+    }
+    Box::new(io::stdout())
+}
+
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.packer {
             Some(packer) => packer.write(bytes, &mut self.bytes),
-            None => self.bytes.write_all(bytes).map(|()| bytes.len()),
+            None => {
+                let room = WRITE_BYTES - self.bytes.buffer().len() % WRITE_BYTES;
+                self.bytes.write(&bytes[..bytes.len().min(room)])
+            }
         }
     }
 
