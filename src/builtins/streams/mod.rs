@@ -2,6 +2,7 @@
 
 mod expand;
 mod neighbours;
+mod rank;
 mod regular;
 mod reorder;
 mod select;

@@ -1,15 +1,15 @@
 //! `sort`: in memory while the rows fit, and by merging sorted runs on disk when they do not.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
+use super::rank::{PREFIX, Rank};
 use super::spill::{INTACT, RowReader, RowShapes};
-use crate::builtins::statistics::turn;
-use crate::data::packed::{Decoder, Encoder, Shapes};
-use crate::data::{Batch, Column, Lane, Number, Text, Time, Value};
+use crate::data::packed::Encoder;
+use crate::data::{Batch, Column, Lane, Number, Text};
 use crate::engine::*;
 use crate::{Error, Result};
 
@@ -33,43 +33,6 @@ pub(super) fn sort() -> Transform {
     .example("sort(-$)", "[2, 9, 5]", "[9, 5, 2]")
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Key {
-    Number(Number),
-    Text(Text),
-    Null,
-}
-
-impl Key {
-    fn new(value: &Value) -> Result<Self> {
-        match value {
-            Value::Text(text) => Ok(Number::parse(text.trim()).map_or_else(|| Self::Text(text.clone()), Self::Number)),
-            Value::Array(_) | Value::Object(_) => Err(value.unexpected("a number or text to sort by")),
-            _ => Ok(value.to_number()?.map_or(Self::Null, Self::Number)),
-        }
-    }
-
-    /// A word that orders as the key does, though different keys may share one.
-    fn rank(&self) -> u64 {
-        match self {
-            Self::Number(number) => (turn((number.to_f64() + 0.0).to_bits() as i64) ^ i64::MIN) as u64 >> 1,
-            Self::Text(text) => {
-                let start = text.bytes().chain([0; 7]).take(7).fold(0, |rank, byte| rank << 8 | u64::from(byte));
-                1 << 63 | start
-            }
-            Self::Null => u64::MAX,
-        }
-    }
-
-    fn to_value(&self) -> Value {
-        match self {
-            Self::Number(number) => (*number).into(),
-            Self::Text(text) => text.clone().into(),
-            Self::Null => Value::Null,
-        }
-    }
-}
-
 struct Sort {
     lanes: Vec<Rows>,
     shapes: RowShapes,
@@ -78,85 +41,118 @@ struct Sort {
 /// One lane's rows.
 #[derive(Default)]
 struct Rows {
-    /// Each row's time and data.
+    /// Each row's length, its key if that is a long text, its time and its data.
     bytes: Encoder,
-    /// Each row's key, and where it starts and ends in `bytes`.
-    index: Vec<(Key, u32, u32)>,
-    /// What `bytes` and `index` hold together.
-    size: usize,
-    /// Sorted runs. Each row is its length, its key, and then as in `bytes`.
+    /// With each row's position in `bytes`.
+    ranks: Vec<Rank>,
+    /// Sorted runs. Each row is its rank, and then as in `bytes`.
     runs: Vec<File>,
 }
 
+const LEN_BYTES: usize = size_of::<u32>();
+
+/// The row at the start of `bytes`, with its length.
+fn framed(bytes: &[u8]) -> &[u8] {
+    &bytes[..LEN_BYTES + u32::from_le_bytes(*bytes.first_chunk().expect(INTACT)) as usize]
+}
+
+/// A framed row's key, if that is a long text, and its time and data.
+fn parts(rank: Rank, row: &[u8]) -> (&[u8], &[u8]) {
+    let row = &row[LEN_BYTES..];
+    if !rank.is_of_long_text() {
+        return (&[], row);
+    }
+    let (key, rest) = row.split_at(framed(row).len());
+    (&key[LEN_BYTES..], rest)
+}
+
+/// Makes room for `more`. Large lists grow in few steps: each step is a copy, and room that is not used costs nothing.
+fn make_room<T>(list: &mut Vec<T>, more: usize) {
+    if list.capacity() - list.len() < more && size_of_val(&list[..]) > 1 << 20 {
+        list.reserve_exact((7 * list.len()).min((memory_budget() / size_of::<T>()).saturating_sub(list.len())) + more);
+    }
+}
+
 impl Rows {
-    fn add(&mut self, key: Key, time: Time, data: &Column, row: usize, shapes: &mut RowShapes) -> io::Result<()> {
+    fn add(&mut self, (rank, key): (Rank, Option<&Text>), write: impl FnOnce(&mut Encoder)) -> io::Result<()> {
+        let as_len = |len: usize| u32::try_from(len).map_err(io::Error::other);
+        make_room(&mut self.bytes.0, 1 << 12);
+        make_room(&mut self.ranks, 1);
         let start = self.bytes.0.len();
-        shapes.write(time, data, row, &mut self.bytes);
-        let key_bytes = if let Key::Text(text) = &key { text.len() + size_of::<Text>() } else { 0 };
-        self.size += self.bytes.0.len() - start + key_bytes + size_of::<((Key, u32, u32), u128)>();
-        self.index.push((key, start as u32, u32::try_from(self.bytes.0.len()).map_err(io::Error::other)?));
-        if self.size > memory_budget() { self.spill() } else { Ok(()) }
+        self.bytes.0.extend_from_slice(&[0; LEN_BYTES]);
+        if let Some(key) = key {
+            self.bytes.0.extend_from_slice(&as_len(key.len())?.to_le_bytes());
+            self.bytes.0.extend_from_slice(key.as_bytes());
+        }
+        write(&mut self.bytes);
+        let len = as_len(self.bytes.0.len() - start - LEN_BYTES)?;
+        self.bytes.0[start..start + LEN_BYTES].copy_from_slice(&len.to_le_bytes());
+        self.ranks.push(rank.at(start as u32));
+        if self.bytes.0.len() + size_of_val(&self.ranks[..]) > memory_budget() { self.spill() } else { Ok(()) }
     }
 
-    fn sorted(&self) -> impl Iterator<Item = (&Key, &[u8])> {
-        const FETCHED: usize = 128;
-        // Plain words sort several times as fast as keys. With their positions no two are equal, so the order is stable.
-        let ranked = self.index.iter().zip(0..).map(|((key, ..), row)| u128::from(key.rank()) << 64 | row);
-        let mut order: Vec<u128> = ranked.collect();
-        order.sort_unstable();
-        let entry = |ranked: u128| &self.index[ranked as u64 as usize];
-        for tied in order.chunk_by_mut(|a, b| a >> 64 == b >> 64).filter(|tied| tied.len() > 1) {
-            tied.sort_by(|&a, &b| entry(a).0.cmp(&entry(b).0));
-        }
-        // Rows lie all over memory. Touching a few before any is used lets their cache misses overlap.
-        (0..order.len()).step_by(FETCHED).flat_map(move |first| {
-            let entries = order[first..].iter().take(FETCHED).map(|&ranked| entry(ranked));
-            let rows =
-                Vec::from_iter(entries.map(|(key, start, end)| (key, &self.bytes.0[*start as usize..*end as usize])));
-            std::hint::black_box(rows.iter().fold(0, |all, (_, row)| all ^ row[0] ^ row[row.len() - 1]));
-            rows
+    /// Sorts the rows, and hands each to `take`, framed.
+    fn each_sorted<E>(&mut self, mut take: impl FnMut(Rank, &[u8]) -> Result<(), E>) -> Result<(), E> {
+        let bytes = &self.bytes.0;
+        let row = |rank: Rank| framed(&bytes[rank.position() as usize..]);
+        sort_ranks(&mut self.ranks, 0, &|rank| parts(rank, row(rank)).0);
+        self.ranks.chunks(128).try_for_each(|ranks| {
+            // Rows lie all over memory. Touching a few before any is used lets their cache misses overlap.
+            let touch = |at: usize| bytes.get(at).unwrap_or(&0) ^ bytes.get(at + 48).unwrap_or(&0);
+            std::hint::black_box(ranks.iter().fold(0, |all, rank| all ^ touch(rank.position() as usize)));
+            ranks.iter().try_for_each(|&rank| take(rank, row(rank)))
         })
     }
 
     fn spill(&mut self) -> io::Result<()> {
-        let (mut run, mut key_bytes) = (BufWriter::with_capacity(1 << 18, tempfile::tempfile()?), Encoder::default());
-        for (key, row) in self.sorted() {
-            key_bytes.0.clear();
-            let key_bytes = &key_bytes.value(&key.to_value()).0;
-            for part in [&(key_bytes.len() + row.len()).to_ne_bytes()[..], key_bytes, row] {
-                run.write_all(part)?;
-            }
-        }
+        let mut run = BufWriter::with_capacity(1 << 18, tempfile::tempfile()?);
+        self.each_sorted(|rank, row| run.write_all(&rank.0.to_le_bytes()).and_then(|()| run.write_all(row)))?;
         self.runs.push(run.into_inner()?);
         self.bytes.0.clear();
-        self.index.clear();
-        self.size = 0;
+        self.ranks.clear();
         Ok(())
     }
 
-    /// Hands `emit` each row, in order.
+    /// Hands `emit` each row's time and data, in order.
     fn drain(mut self, fail: impl Fn(io::Error) -> Halt, mut emit: impl FnMut(&[u8]) -> Flow) -> Flow {
-        let mut runs = Vec::new();
         let mut heads = BinaryHeap::new();
-        for mut file in std::mem::take(&mut self.runs) {
+        for (number, mut file) in std::mem::take(&mut self.runs).into_iter().enumerate() {
             file.rewind().map_err(&fail)?;
-            let mut run = Run { file: BufReader::with_capacity(1 << 16, file), row: Vec::new(), start: 0 };
-            heads.extend(run.advance().map_err(&fail)?.map(|key| Reverse((key, runs.len()))));
-            runs.push(run);
+            let mut run = Run { file: BufReader::with_capacity(1 << 16, file), number, rank: Rank(0), row: Vec::new() };
+            heads.extend(run.advance().map_err(&fail)?.then_some(Reverse(run)));
         }
         // The rows still in memory came last, so they lose ties.
-        for latest in self.sorted().map(Some).chain([None]) {
-            while let Some(mut head) = heads.peek_mut().filter(|head| latest.is_none_or(|(key, _)| head.0.0 <= *key)) {
-                let run = &mut runs[head.0.1];
-                emit(&run.row[run.start..])?;
-                match run.advance().map_err(&fail)? {
-                    Some(key) => head.0.0 = key,
-                    None => drop(PeekMut::pop(head)),
+        let mut merge = |latest: Option<(Rank, &[u8])>| {
+            let key = |(rank, row)| (Rank::at(rank, 0), parts(rank, row).0);
+            while let Some(mut head) = heads.peek_mut().filter(|head| latest.is_none_or(|row| head.0.key() <= key(row)))
+            {
+                emit(parts(head.0.rank, &head.0.row).1)?;
+                if !head.0.advance().map_err(&fail)? {
+                    PeekMut::pop(head);
                 }
             }
-            latest.map_or(Ok(()), |(_, row)| emit(row))?;
+            latest.map_or(Ok(()), |(rank, row)| emit(parts(rank, row).1))
+        };
+        self.each_sorted(|rank, row| merge(Some((rank, row))))?;
+        merge(None)
+    }
+}
+
+/// Sorts by rank, and long texts that share one by what follows their first `known` bytes. `key` gives such a text.
+fn sort_ranks<'a>(ranks: &mut [Rank], known: usize, key: &dyn Fn(Rank) -> &'a [u8]) {
+    const RANKED_BYTES: usize = 6 * PREFIX;
+    ranks.sort_unstable();
+    for tied in ranks.chunk_by_mut(|a, b| a.at(0) == b.at(0)).filter(|tied| tied.len() > 1 && tied[0].is_of_long_text())
+    {
+        let (shared, known) = (tied[0], known + PREFIX);
+        let key = |rank: Rank| key(shared.at(rank.position()));
+        if known == RANKED_BYTES {
+            tied.sort_by_key(|&rank| &key(rank)[known..]);
+            continue;
         }
-        Ok(())
+        tied.iter_mut().for_each(|rank| *rank = Rank::of_text(&key(*rank)[known..]).at(rank.position()));
+        sort_ranks(tied, known, &key);
+        tied.iter_mut().for_each(|rank| *rank = shared.at(rank.position()));
     }
 }
 
@@ -165,29 +161,52 @@ fn memory_budget() -> usize {
     if cfg!(test) { 1 << 10 } else { 256 << 20 }
 }
 
+/// A sorted run on disk, at its next row. Runs order as those rows do, and then as they were made.
 struct Run {
     file: BufReader<File>,
+    number: usize,
+    rank: Rank,
     row: Vec<u8>,
-    /// Where the row's key ends.
-    start: usize,
 }
 
 impl Run {
-    /// Reads the next row, and gives its key.
-    fn advance(&mut self) -> io::Result<Option<Key>> {
+    /// Reads the next row, if there is one.
+    fn advance(&mut self) -> io::Result<bool> {
         if io::BufRead::fill_buf(&mut self.file)?.is_empty() {
-            return Ok(None);
+            return Ok(false);
         }
-        let mut len = [0; size_of::<usize>()];
+        let (mut rank, mut len) = ([0; _], [0; LEN_BYTES]);
+        self.file.read_exact(&mut rank)?;
         self.file.read_exact(&mut len)?;
-        self.row.resize(usize::from_ne_bytes(len), 0);
-        self.file.read_exact(&mut self.row)?;
-        let mut decoder = Decoder { bytes: &self.row, shapes: &mut Shapes::default() };
-        let key = decoder.value().expect(INTACT);
-        self.start = self.row.len() - decoder.bytes.len();
-        Ok(Key::new(&key).ok())
+        self.rank = Rank(u128::from_le_bytes(rank)).at(0);
+        self.row.resize(LEN_BYTES + u32::from_le_bytes(len) as usize, 0);
+        self.file.read_exact(&mut self.row[LEN_BYTES..]).map(|()| true)
+    }
+
+    fn key(&self) -> (Rank, &[u8]) {
+        (self.rank, parts(self.rank, &self.row).0)
     }
 }
+
+impl Ord for Run {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.key(), self.number).cmp(&(other.key(), other.number))
+    }
+}
+
+impl PartialOrd for Run {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Run {
+    fn eq(&self, other: &Self) -> bool {
+        self.number == other.number
+    }
+}
+
+impl Eq for Run {}
 
 fn spill_error(error: io::Error) -> Error {
     Error::io("cannot sort through a temporary file", error).with_hint("TMPDIR chooses the folder")
@@ -197,11 +216,11 @@ impl Stage for Sort {
     fn push(&mut self, _: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
         let keys = args.first().map(|keys| keys.view(batch.len()));
         for (row, stamp) in batch.stamps.iter().enumerate() {
-            let key = keys.as_ref().map_or(Ok(Key::Number(Number::Int(stamp.time.0))), |keys| Key::new(&keys[row]));
+            let by_time = || Ok((Rank::of_number(Number::Int(stamp.time.0)), None));
+            let key = keys.as_ref().map_or_else(by_time, |keys| Rank::of(&keys[row]));
             self.lanes.resize_with(self.lanes.len().max(stamp.lane as usize + 1), Rows::default);
-            let rows = &mut self.lanes[stamp.lane as usize];
-            let added =
-                key.and_then(|key| rows.add(key, stamp.time, &batch.data, row, &mut self.shapes).map_err(spill_error));
+            let write = |bytes: &mut Encoder| self.shapes.write(stamp.time, &batch.data, row, bytes);
+            let added = key.and_then(|key| self.lanes[stamp.lane as usize].add(key, write).map_err(spill_error));
             added.map_err(|error| stamp.fail(error))?;
         }
         Ok(())
@@ -225,7 +244,7 @@ impl Stage for Sort {
 
     fn copy(&self) -> Result<Box<dyn Stage>> {
         let copy = |rows: &Rows| match rows.runs[..] {
-            [] => Ok(Rows { bytes: rows.bytes.clone(), index: rows.index.clone(), size: rows.size, runs: Vec::new() }),
+            [] => Ok(Rows { bytes: rows.bytes.clone(), ranks: rows.ranks.clone(), runs: Vec::new() }),
             _ => Err(Error::script("a script whose `sort` has spilled to disk cannot be copied")),
         };
         Ok(Box::new(Self { lanes: self.lanes.iter().map(copy).collect::<Result<_>>()?, shapes: self.shapes.clone() }))
@@ -240,8 +259,10 @@ mod tests {
     fn a_spilled_sort_is_stable_and_keeps_every_value() {
         let mut random = fastrand::Rng::with_seed(7);
         let record = |i: usize| {
+            let text = format!("\"{}{}\"", "k".repeat([1, 9, 10, 25, 70][random.usize(0..5)]), random.u8(0..5));
+            let large = ((1i64 << 62) + random.i64(-3..3)) * [1, -1][i % 2];
             let key =
-                [random.i32(0..20).to_string(), format!("\"k{}\"", random.u8(0..5)), "null".into()][i % 3].clone();
+                [random.i32(-9..9).to_string(), text, "null".into(), large.to_string(), "2.5".into()][i % 5].clone();
             let json = format!(
                 r#"{{"k":{key},"f{}":[{i},1.5,true,123456789012345678901234567890,"{}"]}}"#,
                 i % 40,
@@ -253,7 +274,10 @@ mod tests {
         let mut script = Script::compile("sort(.k)").unwrap();
         let sorted: Vec<_> = script.run(input.clone()).map(|output| format!("{:?}", output.unwrap())).collect();
         let mut expected = input.clone();
-        expected.sort_by_key(|datapoint| super::Key::new(datapoint.d.field(&"k".into()).unwrap()).unwrap());
+        expected.sort_by_key(|datapoint| {
+            let key = datapoint.d.field(&"k".into()).unwrap();
+            (key.is_null(), key.as_str().map(String::from), key.as_number())
+        });
         assert_eq!(sorted, expected.iter().map(|datapoint| format!("{datapoint:?}")).collect::<Vec<_>>());
 
         input.into_iter().for_each(|datapoint| assert!(script.feed(datapoint).unwrap().is_empty()));
