@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::neighbours::Method;
 use crate::builtins::guards::{Order, check_keys};
-use crate::data::{BATCH_ROWS, Batch, Datapoint, Origin, Stamp, Text, Time, Value};
+use crate::data::{BATCH_ROWS, Batch, Column, Datapoint, Lane, Origin, Stamp, Text, Time, Value};
 use crate::engine::*;
 use crate::{Error, Limits, Result};
 
@@ -14,14 +14,13 @@ pub(super) fn all() -> Vec<Transform> {
     let (ticks, side) =
         (r#"[{"t": 1, "d": 0}, {"t": 4, "d": 0}]"#, r#"[{"t": 2, "d": 10}, {"t": 3, "d": 20}, {"t": 5, "d": 40}]"#);
     vec![
-        Transform::pulling(
+        Transform::operator(
             "align",
             "The value of a side stream at this time, or null if it has none within tolerance. `how` is \"before\" (the \
              latest at or before), \"after\" (the first after), \"closest\", \"linear\", or a pipe: its last output over \
              the side datapoints since the previous time. It cannot stand inside a pipe argument.",
             align,
         )
-        .one_to_one()
         .ignores_data()
         .reads_time()
         .argument(Argument::constant("stream"))
@@ -32,14 +31,13 @@ pub(super) fn all() -> Vec<Transform> {
         .with_stream("s", side)
         .example(r#"align("s", sum)"#, ticks, "[null, 30]")
         .with_stream("s", side),
-        Transform::pulling(
+        Transform::operator(
             "asof",
             "The data of the latest side datapoint, at or before this time and within tolerance, whose `on` is the same \
              key as this one's; null if there is none. A side stream without times is a lookup table. It cannot stand \
              inside a pipe argument.",
             asof,
         )
-        .one_to_one()
         .ignores_data()
         .argument(Argument::constant("stream"))
         .argument(Argument::value("on"))
@@ -51,7 +49,7 @@ pub(super) fn all() -> Vec<Transform> {
     ]
 }
 
-fn align(args: &mut Arguments) -> Result<Align> {
+fn align(args: &mut Arguments) -> Result<Body> {
     let side = Side::new(args, None)?;
     if !side.stream.timed {
         return Err(args.error(0, "this side stream has no times").with_hint("`asof` looks values up by a key"));
@@ -63,17 +61,17 @@ fn align(args: &mut Arguments) -> Result<Align> {
         }
         _ => How::Pipe(args.finals(1, pipe)?),
     };
-    Ok(Align { side, how, before: None })
+    Ok(Body::operator(Align { side, how, before: None }))
 }
 
-fn asof(args: &mut Arguments) -> Result<AsOf> {
+fn asof(args: &mut Arguments) -> Result<Body> {
     let on =
         args.chain(1).filter(|on| on.is_direct()).ok_or_else(|| args.error(1, "a key cannot look ahead"))?.copy()?;
     let side = Side::new(args, Some(on))?;
     if side.stream.timed {
         args.reads_time();
     }
-    Ok(AsOf { side, latest: HashMap::default() })
+    Ok(Body::operator(AsOf { side, latest: HashMap::default() }))
 }
 
 /// A side stream, read only as far as the main one has come.
@@ -124,6 +122,12 @@ impl Side {
         })
     }
 
+    /// Goes back to its start, for a new main stream.
+    fn rewind(&mut self) {
+        (self.batches, self.ahead, self.order, self.main_order) = Default::default();
+        self.on.iter_mut().for_each(|on| on.reset(&[0]));
+    }
+
     fn peek(&mut self) -> Result<Option<&Datapoint>> {
         while self.ahead.is_empty() {
             let batches = match &mut self.batches {
@@ -150,8 +154,12 @@ impl Side {
     }
 
     /// The next datapoint and its key, if it is not after `time`.
+    #[inline]
     fn next_until(&mut self, time: Time) -> Result<Option<(Datapoint, Value)>> {
         let timed = self.stream.timed;
+        if timed && matches!(self.ahead.front(), Some(Ok((next, _))) if next.t > time) {
+            return Ok(None);
+        }
         let due = self.peek()?.is_some_and(|datapoint| datapoint.t <= time || !timed);
         if due { self.ahead.pop_front().transpose() } else { Ok(None) }
     }
@@ -198,13 +206,20 @@ impl Align {
     }
 }
 
-impl TransformInstance for Align {
-    fn next(&mut self, input: &mut TransformIterator) -> Next {
-        let Some(datapoint) = input.next()? else { return Ok(None) };
-        Ok(Some(datapoint.with(self.value(datapoint.t)?)))
+impl Operator for Align {
+    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, _: &[Column]) -> Partial {
+        each_row(scope, stamps, input, &[], |row| self.value(row.time))
     }
 
-    fn copy(&self) -> Result<Box<dyn TransformInstance>> {
+    fn reset(&mut self, _: &[Lane]) {
+        self.side.rewind();
+        self.before = None;
+        if let How::Pipe(pipe) = &mut self.how {
+            pipe.reset(&[0]);
+        }
+    }
+
+    fn copy(&self) -> Result<Box<dyn Operator>> {
         let how = match &self.how {
             How::Method(method) => How::Method(*method),
             How::Pipe(pipe) => How::Pipe(pipe.copy()?),
@@ -218,22 +233,33 @@ struct AsOf {
     latest: HashMap<Text, Datapoint>,
 }
 
-impl TransformInstance for AsOf {
-    fn next(&mut self, input: &mut TransformIterator) -> Next {
-        let Some(datapoint) = input.next()? else { return Ok(None) };
+impl AsOf {
+    #[inline]
+    fn value(&mut self, time: Time, key: &Value) -> Result<Value> {
         let timed = self.side.stream.timed;
         if timed {
-            self.side.main_order.advance(datapoint.t)?;
+            self.side.main_order.advance(time)?;
         }
-        while let Some((side, key)) = self.side.next_until(datapoint.t)? {
+        while let Some((side, key)) = self.side.next_until(time)? {
             self.latest.insert(key.to_key().into_owned(), side);
             check_keys(self.latest.len(), &self.side.limits)?;
         }
-        let near = near(datapoint.t, if timed { self.side.tolerance } else { u64::MAX });
-        Ok(Some(datapoint.with(self.latest.get(&*datapoint.args[0].to_key()).filter(near).map(|side| side.d.clone()))))
+        let near = near(time, if timed { self.side.tolerance } else { u64::MAX });
+        Ok(self.latest.get(&*key.to_key()).filter(near).map(|side| side.d.clone()).into())
+    }
+}
+
+impl Operator for AsOf {
+    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
+        each_row(scope, stamps, input, args, |row| self.value(row.time, row.arg(0)))
     }
 
-    fn copy(&self) -> Result<Box<dyn TransformInstance>> {
+    fn reset(&mut self, _: &[Lane]) {
+        self.side.rewind();
+        self.latest.clear();
+    }
+
+    fn copy(&self) -> Result<Box<dyn Operator>> {
         Ok(Box::new(Self { side: self.side.try_clone()?, latest: HashMap::default() }))
     }
 }
