@@ -23,6 +23,7 @@ pub(super) fn all() -> Vec<Transform> {
         .example(r#"set("c", .a + .b)"#, record, r#"[{"a": 1, "b": 2, "c": 3}]"#),
         of_objects(Transform::operator("del", "The object without a field.", |args| {
             let key = args.text(0)?;
+            args.facts.builds = false;
             Ok(replacing(args, vec![key.clone()], Edit::Delete(key)))
         }))
         .argument(Argument::constant("key"))

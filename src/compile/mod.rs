@@ -3,6 +3,7 @@
 mod calls;
 mod definitions;
 mod examples;
+mod floats;
 mod operators;
 mod shapes;
 mod variables;

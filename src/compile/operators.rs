@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Compiled, Compiler, Place};
+use super::{Compiled, Compiler, Place, floats};
 use crate::data::{Column, Duration, Number, Stamp, Text, Types, Value};
 use crate::engine::{self, Body, Chain, Constant, Facts, Link, Partial, Row, Scope, Stamps, Usage, scalar};
 use crate::syntax::{Expr, Operator};
@@ -94,27 +94,30 @@ fn duration(operator: Operator, left: &Constant, right: &Constant) -> Option<Res
 }
 
 fn eagerly(operator: Operator) -> (Body, Types) {
-    fn arithmetic(apply: impl Fn(Number, Number) -> Number + Clone + Send + 'static) -> (Body, Types) {
-        (
-            scalar(
-                #[inline(always)]
-                move |row| Ok(row.arg(0).numbers(row.arg(1))?.map(|(a, b)| apply(a, b))),
-            ),
-            NUMBER,
-        )
+    fn arithmetic(apply: impl Fn(Number, Number) -> Number + Copy + Send + 'static) -> (Body, Types) {
+        let general = scalar(
+            #[inline(always)]
+            move |row| Ok(row.arg(0).numbers(row.arg(1))?.map(|(a, b)| apply(a, b))),
+        );
+        (floats::arithmetic(general, apply), NUMBER)
     }
-    fn ordering(holds: impl Fn(Ordering) -> bool + Clone + Send + 'static) -> (Body, Types) {
-        (
-            scalar(
-                #[inline(always)]
-                move |row| Ok(row.arg(0).compare(row.arg(1))?.map(&holds)),
-            ),
-            Types::BOOLEAN.or_null(),
-        )
+    fn ordering(holds: impl Fn(Ordering) -> bool + Copy + Send + 'static) -> (Body, Types) {
+        let general = scalar(
+            #[inline(always)]
+            move |row| Ok(row.arg(0).compare(row.arg(1))?.map(holds)),
+        );
+        (floats::comparison(general, move |a, b| holds(a.cmp(&b))), Types::BOOLEAN.or_null())
+    }
+    fn logic(apply: impl Fn(bool, bool) -> bool + Copy + Send + 'static) -> (Body, Types) {
+        let body = scalar(
+            #[inline(always)]
+            move |row| Ok(apply(row.arg(0).to_bool()?, row.arg(1).to_bool()?)),
+        );
+        (body, Types::BOOLEAN)
     }
     match operator {
-        Operator::Or => (scalar(|row| Ok(row.arg(0).to_bool()? | row.arg(1).to_bool()?)), Types::BOOLEAN),
-        Operator::And => (scalar(|row| Ok(row.arg(0).to_bool()? & row.arg(1).to_bool()?)), Types::BOOLEAN),
+        Operator::Or => logic(|a, b| a | b),
+        Operator::And => logic(|a, b| a & b),
         Operator::Equal => (
             scalar(
                 #[inline(always)]
@@ -133,7 +136,7 @@ fn eagerly(operator: Operator) -> (Body, Types) {
         Operator::LessOrEqual => ordering(Ordering::is_le),
         Operator::Greater => ordering(Ordering::is_gt),
         Operator::GreaterOrEqual => ordering(Ordering::is_ge),
-        Operator::Add => (scalar(add), NUMBER | Types::STRING),
+        Operator::Add => (floats::arithmetic(scalar(add), |a, b| a + b), NUMBER | Types::STRING),
         Operator::Subtract => arithmetic(|a, b| a - b),
         Operator::Multiply => arithmetic(|a, b| a * b),
         Operator::Divide => arithmetic(|a, b| Number::Float(a.to_f64() / b.to_f64())),

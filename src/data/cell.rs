@@ -3,8 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::decimal::Decimal;
+use super::decimals::Decimals;
 use super::json_read::lanes::{part, window};
-use super::json_read::number::{self, Decimal};
+use super::json_read::{Extent, number};
 use super::{Spelled, Text, Value};
 
 /// How a table's cells become values.
@@ -19,6 +21,24 @@ pub(crate) struct Typing {
 }
 
 impl Typing {
+    /// The numbers in `cells` that need no spelling, if the cells seem to be numbers.
+    pub(crate) fn decimals(self, text: &str, cells: &[Extent]) -> Option<Decimals> {
+        let mut decimals = Decimals::read(text.as_bytes(), cells, self.point())?;
+        if self.keep_spelling {
+            decimals.retain(|number| self.is_plain(number));
+        }
+        Some(decimals)
+    }
+
+    fn point(self) -> u8 {
+        if self.decimal_comma { b',' } else { b'.' }
+    }
+
+    #[inline(always)]
+    fn is_plain(self, number: Decimal) -> bool {
+        !self.keep_spelling || number.is_plain() && !(self.decimal_comma && number.places > 0)
+    }
+
     /// Puts the value of the cell at `range` in an empty slot. The text around it lets many bytes be read at once.
     #[inline(always)]
     pub(crate) fn store(self, text: &str, range: Range<usize>, slot: &mut Value) {
@@ -27,14 +47,12 @@ impl Typing {
             return slot.set(self.value(&text[range]));
         };
         if window[0] <= b'9' {
-            let number = Decimal::read(window, len, if self.decimal_comma { b',' } else { b'.' });
-            let is_done = |number: Decimal| {
-                (!self.keep_spelling || !self.decimal_comma && number.is_plain()) && number.store(slot)
+            return match Decimal::read(window, len, self.point()) {
+                Some(number) if let Some(value) = number.value() => {
+                    slot.set(if self.is_plain(number) { value } else { spelled(value, &text[range]) })
+                }
+                _ => self.store_other(text, range, slot),
             };
-            if !number.is_some_and(is_done) {
-                self.store_other(text, range, slot);
-            }
-            return;
         }
         // Which of the two words it could be is not branched on.
         let word = u64::from_le_bytes(*part(window, 0)) & u64::MAX >> (32 - 8 * (len & 1));
@@ -79,8 +97,12 @@ impl Typing {
         if !self.keep_spelling || matches!(value, Value::Spelled(_)) || value.to_string() == cell {
             return value;
         }
-        Value::Spelled(Arc::new(Spelled { value, text: cell.into(), long: false }))
+        spelled(value, cell)
     }
+}
+
+fn spelled(value: Value, cell: &str) -> Value {
+    Value::Spelled(Arc::new(Spelled { value, text: cell.into(), long: false }))
 }
 
 /// Whether a cell is a number with points between its thousands, like `-1.200,50`. Four groups alone are an address.

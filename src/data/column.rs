@@ -63,9 +63,7 @@ impl Column {
     pub fn into_values(mut self, len: usize) -> Vec<Value> {
         match &mut self {
             Self::Values(shared) => {
-                let mut values = Arc::get_mut(shared)
-                    .map(|own| std::mem::take(&mut own.0))
-                    .unwrap_or_else(|| shared[..len].to_vec());
+                let mut values = Arc::get_mut(shared).map(Values::take).unwrap_or_else(|| shared[..len].to_vec());
                 values.truncate(len);
                 values
             }
@@ -85,7 +83,9 @@ impl Column {
 
     fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
         match self {
-            Self::Values(values) => Vec::from_iter(rows.clone().map(|row| values[row].clone())).into(),
+            Self::Values(values) => {
+                Values::new(rows.clone().map(|row| values[row].clone()).collect(), values.inline).into()
+            }
             Self::Numbers(numbers) => numbers.pick(rows.clone()).into(),
             Self::Same(_) => self.clone(),
             Self::Records(records) => {
@@ -104,6 +104,14 @@ impl Column {
         }
     }
 
+    /// The types among the first `len` rows, and perhaps other scalar ones where that saves looking.
+    pub(crate) fn possible_kinds(&self, len: usize) -> Types {
+        match self {
+            Self::Values(values) if let Some(kinds) = values.inline => kinds,
+            _ => self.kinds(len),
+        }
+    }
+
     /// The types among the first `len` rows.
     pub(crate) fn kinds(&self, len: usize) -> Types {
         match self {
@@ -117,11 +125,11 @@ impl Column {
     /// The bytes of the first `len` rows together, and their greatest depth.
     pub(crate) fn total_size(&self, len: usize) -> Size {
         match self {
-            Self::Values(values) => {
+            Self::Values(values) if values.inline.is_none() => {
                 let Size { bytes, depth } = Size::around(values[..len].iter().map(Value::size), 0);
                 Size { bytes, depth: depth - 1 }
             }
-            Self::Numbers(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
+            Self::Values(_) | Self::Numbers(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
             Self::Same(value) => Size { bytes: value.size().bytes.saturating_mul(len), ..value.size() },
             Self::Records(records) => {
                 let columns = records.columns.iter().map(|column| column.total_size(len));
@@ -145,7 +153,13 @@ impl Default for Column {
 
 impl From<Vec<Value>> for Column {
     fn from(values: Vec<Value>) -> Self {
-        Self::Values(Arc::new(Values(values)))
+        Values::new(values, None).into()
+    }
+}
+
+impl From<Values> for Column {
+    fn from(values: Values) -> Self {
+        Self::Values(Arc::new(values))
     }
 }
 

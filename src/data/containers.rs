@@ -32,31 +32,29 @@ impl Size {
     }
 }
 
-/// A list of values that is quick to drop. It dereferences to a slice.
+/// A list of values that is quick to drop.
 #[derive(Debug)]
-pub struct Values(pub(super) Vec<Value>);
+pub(super) struct Items(pub Vec<Value>);
 
-impl Deref for Values {
-    type Target = [Value];
-
-    #[inline]
-    fn deref(&self) -> &[Value] {
-        &self.0
+impl Items {
+    /// Empties it, where no value owns anything.
+    pub fn forget(&mut self) {
+        self.0.drain(..).for_each(std::mem::forget);
     }
 }
 
-impl Drop for Values {
+impl Drop for Items {
     fn drop(&mut self) {
         // The compiler's own drop is a call for every value, though most own nothing.
-        if self.0.iter().fold(true, |all, value| all & value.is_inline()) {
-            self.0.drain(..).for_each(std::mem::forget);
+        if self.0.iter().all(Value::is_inline) {
+            self.forget();
         }
     }
 }
 
 /// An immutable array. It dereferences to a slice.
 #[derive(Clone, Debug)]
-pub struct Array(Arc<(Values, Size)>);
+pub struct Array(Arc<(Items, Size)>);
 
 impl Array {
     pub(super) fn size(&self) -> Size {
@@ -67,7 +65,7 @@ impl Array {
 impl From<Vec<Value>> for Array {
     fn from(values: Vec<Value>) -> Self {
         let size = Size::around(values.iter().map(Value::size), 0);
-        Self(Arc::new((Values(values), size)))
+        Self(Arc::new((Items(values), size)))
     }
 }
 
@@ -82,7 +80,7 @@ impl Deref for Array {
 
     #[inline]
     fn deref(&self) -> &[Value] {
-        &self.0.0
+        &self.0.0.0
     }
 }
 
@@ -150,7 +148,7 @@ pub struct Object(Arc<Members>);
 #[derive(Debug)]
 struct Members {
     keys: Keys,
-    values: Values,
+    values: Items,
     size: Size,
 }
 
@@ -163,7 +161,7 @@ impl Object {
     pub fn new(keys: Keys, values: Vec<Value>) -> Self {
         assert_eq!(keys.len(), values.len(), "an object has one value for each key");
         let size = Size::around(values.iter().map(Value::size), keys.bytes());
-        Self(Arc::new(Members { keys, values: Values(values), size }))
+        Self(Arc::new(Members { keys, values: Items(values), size }))
     }
 
     /// Its keys.
@@ -175,7 +173,7 @@ impl Object {
     /// Its values, in the order of the keys.
     #[inline]
     pub fn values(&self) -> &[Value] {
-        &self.0.values
+        &self.0.values.0
     }
 
     /// The value of `key`.

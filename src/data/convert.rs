@@ -20,6 +20,7 @@ impl Value {
             Self::Float(float) => Ok(Some(Number::Float(float))),
             Self::Int(int) => Ok(Some(Number::Int(int))),
             Self::Null => Ok(None),
+            Self::Bool(truth) => Ok(Some(Number::Int(truth.into()))),
             _ => self.other_to_number(),
         }
     }
@@ -56,7 +57,11 @@ impl Value {
     /// Where [`Value::to_number`] fails.
     #[inline(always)]
     pub fn to_bool(&self) -> Result<bool> {
-        if let Self::Bool(truth) = *self { Ok(truth) } else { self.other_to_bool() }
+        match *self {
+            Self::Bool(truth) => Ok(truth),
+            Self::Null => Ok(false),
+            _ => self.other_to_bool(),
+        }
     }
 
     fn other_to_bool(&self) -> Result<bool> {

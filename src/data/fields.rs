@@ -1,6 +1,6 @@
 //! What a script needs of its input, so that readers can leave the rest undecoded.
 
-use super::Text;
+use super::{Keys, Text};
 
 /// The parts of a value that a script looks at.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +21,11 @@ impl Fields {
     /// What is needed of the field `name`, if the script names it.
     pub fn get(&self, name: &str) -> Option<&Fields> {
         self.named.iter().find(|(known, _)| known.as_str() == name).map(|(_, fields)| fields)
+    }
+
+    /// The names that the script asks for.
+    pub(crate) fn keys(&self) -> Keys {
+        Keys::new(self.named.iter().map(|(name, _)| name.clone()).collect())
     }
 
     /// The part at `path`, which is named from now on.

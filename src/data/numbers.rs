@@ -39,10 +39,11 @@ impl Numbers {
     }
 
     pub(crate) fn values(&self) -> &[Value] {
-        self.values.get_or_init(|| match &self.typed {
-            Typed::Floats(floats) => Values(floats.iter().map(|&float| float.into()).collect()),
-            Typed::Ints(ints) => Values(ints.iter().map(|&int| int.into()).collect()),
-        })
+        let values = || match &self.typed {
+            Typed::Floats(floats) => floats.iter().map(|&float| float.into()).collect(),
+            Typed::Ints(ints) => ints.iter().map(|&int| int.into()).collect(),
+        };
+        self.values.get_or_init(|| Values::new(values(), Some(Types::NUMBER.or_null())))
     }
 
     pub(super) fn pick(&self, rows: impl Iterator<Item = usize>) -> Self {
@@ -56,13 +57,12 @@ impl Numbers {
     }
 
     pub(super) fn kinds(&self, len: usize) -> Types {
-        match &self.typed {
-            Typed::Floats(floats) => floats[..len]
-                .iter()
-                .fold(Types::NONE, |kinds, float| kinds | if float.is_finite() { Types::NUMBER } else { Types::NULL }),
-            Typed::Ints(_) if len == 0 => Types::NONE,
-            Typed::Ints(_) => Types::NUMBER,
-        }
+        let present = match &self.typed {
+            Typed::Floats(floats) => floats[..len].iter().filter(|float| float.abs() < f64::INFINITY).count(),
+            Typed::Ints(_) => len,
+        };
+        let only = |kind, is_there| if is_there { kind } else { Types::NONE };
+        only(Types::NUMBER, present > 0) | only(Types::NULL, present < len)
     }
 }
 

@@ -52,6 +52,7 @@ impl Encoder {
         texts.iter().fold(self.len(texts.len()), |encoder, text| encoder.text(text))
     }
 
+    #[inline]
     pub fn value(&mut self, value: &Value) -> &mut Self {
         match value {
             Value::Null => self.byte(NULL),

@@ -89,7 +89,8 @@ impl<S: Copy + Send + 'static, F: Divide<S>> Windows<S, F> {
 impl<S: Copy + Send + 'static, F: Divide<S>> Stage for Windows<S, F> {
     fn push(&mut self, scope: Scope, mut batch: Batch, args: &[Column], out: Sink) -> Flow {
         let (mut ended, unrouted) = self.router.route(scope, &mut batch.stamps, args);
-        let failure = self.pipe.absorb(scope.within(&self.router.nesting(scope.nesting)), &batch);
+        let (nesting, in_runs) = (self.router.nesting(scope.nesting), scope.in_runs && ended.len() * 64 < batch.len());
+        let failure = self.pipe.absorb(Scope { in_runs, ..scope.within(&nesting) }, &batch);
         ended.retain(|end| failure.as_ref().is_none_or(|failure| end.cause <= failure.cause));
         ended.iter_mut().for_each(|end| end.cause = batch.stamps[end.cause as usize].cause);
         self.close(scope, &ended, out)?;

@@ -1,5 +1,10 @@
 //! The datapoint with the greatest or least weight.
 
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::turn;
 use crate::Result;
 use crate::data::{Number, Time, Value};
 use crate::engine::{Mergeable, Row, Statistic};
@@ -28,6 +33,27 @@ impl<const GREATEST: bool> Statistic for Extreme<GREATEST> {
             self.0 = Some(Best { weight, time: row.time, data: row.data_cloned() });
         }
         Ok(())
+    }
+
+    /// Only the first of the most extreme can matter.
+    fn skim(&mut self, floats: &[f64]) -> Range<usize> {
+        #[inline(always)]
+        fn first_greatest(floats: &[f64], sign: f64) -> usize {
+            // Integers that order as the floats do can be compared several at a time.
+            let rank =
+                |float: f64| if float.is_finite() { turn((float * sign + 0.0).to_bits() as i64) } else { i64::MIN };
+            let mut best = (i64::MIN, 0);
+            for (at, part) in floats.chunks(256).enumerate() {
+                let mut greatest = i64::MIN;
+                for &float in part {
+                    greatest = greatest.max(rank(float));
+                }
+                best = if greatest > best.0 { (greatest, at * 256) } else { best };
+            }
+            best.1 + floats[best.1..].iter().take_while(|&&float| rank(float) != best.0).count()
+        }
+        let row = dispatch!(Level::new(), _simd => first_greatest(floats, if GREATEST { 1.0 } else { -1.0 }));
+        row..row + 1
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@ use crate::data::{Time, Value};
 use crate::engine::{Row, Slide, Statistic};
 
 /// A float's bits, turned so that they order as it does. Turning them again gives them back.
+#[inline(always)]
 pub(in crate::builtins) fn turn(bits: i64) -> i64 {
     bits ^ (((bits >> 63) as u64) >> 1) as i64
 }

@@ -1,5 +1,9 @@
 //! Counts, sums, and what is made of them.
 
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
 use crate::Result;
 use crate::data::{Number, Value};
 use crate::engine::{Mergeable, Row, Statistic};
@@ -12,6 +16,11 @@ impl Statistic for Count {
     fn update(&mut self, _: &Row) -> Result<()> {
         self.0 += 1;
         Ok(())
+    }
+
+    fn skim(&mut self, floats: &[f64]) -> Range<usize> {
+        self.0 += floats.len() as i64;
+        0..0
     }
 
     #[inline(always)]
@@ -67,6 +76,28 @@ impl Total {
         self.error += error;
     }
 
+    /// Adds most of `floats` in sums side by side. Gives how many of those were present, and the rest.
+    fn add_many(&mut self, floats: &[f64]) -> (i64, Range<usize>) {
+        const SUMS: usize = 8;
+        #[inline(always)]
+        fn add_up(rows: &[[f64; SUMS]]) -> ([f64; SUMS], [f64; SUMS], [i64; SUMS]) {
+            let (mut sums, mut errors, mut counts) = ([0.0; SUMS], [0.0; SUMS], [0; SUMS]);
+            for row in rows {
+                for at in 0..SUMS {
+                    let is_present = row[at].abs() < f64::INFINITY;
+                    let (sum, error) = two_sum(sums[at], if is_present { row[at] } else { 0.0 });
+                    (sums[at], errors[at], counts[at]) = (sum, errors[at] + error, counts[at] + i64::from(is_present));
+                }
+            }
+            (sums, errors, counts)
+        }
+        let rows = floats.as_chunks().0;
+        let (sums, errors, counts) = dispatch!(Level::new(), _simd => add_up(rows));
+        sums.into_iter().for_each(|sum| self.add_float(sum));
+        self.error += errors.iter().sum::<f64>();
+        (counts.iter().sum(), rows.len() * SUMS..floats.len())
+    }
+
     #[inline(always)]
     pub fn number(&self) -> Number {
         if self.floats == 0.0 && self.error == 0.0 { Number::Int(self.ints) } else { Number::Float(self.float()) }
@@ -83,6 +114,10 @@ impl Statistic for Total {
     fn update(&mut self, row: &Row) -> Result<()> {
         row.data().to_number()?.into_iter().for_each(|number| self.add(number));
         Ok(())
+    }
+
+    fn skim(&mut self, floats: &[f64]) -> Range<usize> {
+        self.add_many(floats).1
     }
 
     #[inline(always)]
@@ -115,6 +150,12 @@ impl Statistic for Mean {
             self.count += 1;
         }
         Ok(())
+    }
+
+    fn skim(&mut self, floats: &[f64]) -> Range<usize> {
+        let (count, left) = self.total.add_many(floats);
+        self.count += count;
+        left
     }
 
     #[inline(always)]

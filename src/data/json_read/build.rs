@@ -2,13 +2,13 @@
 
 use foldhash::HashMap;
 
-use std::ops::Range;
-
 use super::lanes::{self, part, window};
-use super::number::{self, Decimal};
+use super::number;
 use super::scan::{Scanner, escape, plain_end, short_len};
-use super::{Extent, deeper};
-use crate::data::{Keys, Object, Text, Value};
+use super::{Extent, deeper, each_cell};
+use crate::data::decimal::Decimal;
+use crate::data::decimals::Decimals;
+use crate::data::{Column, Keys, Object, Text, Value};
 
 /// How many bytes of keys are remembered. Where keys are data, there is no end to them.
 const REMEMBERED_BYTES: usize = 1 << 20;
@@ -33,11 +33,23 @@ impl Builder {
         self.read(text, at, 0).0
     }
 
+    /// The values in `cells`.
+    pub(super) fn column(&mut self, text: &str, cells: &[Extent]) -> Column {
+        match Decimals::read(text.as_bytes(), cells, b'.') {
+            Some(decimals) => decimals.column(|row, slot| self.store(text, cells[row], slot)),
+            None => each_cell(
+                cells,
+                #[inline(always)]
+                |cell, slot| self.store(text, cell, slot),
+            ),
+        }
+    }
+
     /// Puts the value in `cell` in an empty slot.
     #[inline(always)]
-    pub(super) fn store(&mut self, text: &str, cell: Extent, slot: &mut Value) {
-        let Range { start, end } = cell.range();
-        if !store_scalar(text, start, end - start, slot) {
+    fn store(&mut self, text: &str, cell: Extent, slot: &mut Value) {
+        let start = cell.range().start;
+        if !cell.is_empty() && !store_scalar(text, start, cell.len(), slot) {
             *slot = self.value(text, start);
         }
     }
@@ -157,7 +169,7 @@ fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
     match window[0] {
         b'"' if is_plain() => Text::store(text, at + 1..at + len - 1, slot),
         b'"' => return false,
-        ..=b'9' if Decimal::read(window, len, b'.').is_some_and(|number| number.store(slot)) => {}
+        ..=b'9' if let Some(number) = Decimal::read(window, len, b'.').and_then(Decimal::value) => slot.set(number),
         ..=b'9' if window[1] != b'I' => *slot = number::value(&text[at..at + len]),
         b'n' => {}
         first @ b'f'..=b't' => slot.set(Value::Bool(first == b't')),

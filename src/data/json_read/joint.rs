@@ -5,9 +5,10 @@ use fearless_simd::u8x32;
 use foldhash::HashMap;
 
 use super::Builder;
+use super::classes::ENDS;
 use super::lanes::{self, padded, part};
 use super::scan::{Scan, Scanner, Wanted, flaw};
-use crate::data::Keys;
+use super::slots::{Place, RECORD, Slots};
 
 /// A joint shorter than this is compared at once.
 pub(super) const HEAD: usize = 32;
@@ -23,8 +24,7 @@ const SKETCH_BITS: u32 = 11;
 pub(super) struct Scope {
     /// Before an object's first value.
     pub opening: bool,
-    /// In an object that is only passed over.
-    pub nested: bool,
+    pub place: Place,
 }
 
 /// A joint that has been checked once. Finding it again checks the syntax and finds the field in one comparison.
@@ -35,14 +35,16 @@ pub(super) struct Joint {
     /// What comparing `head` gives where the joint stands, and the bits of that which count.
     expected: u32,
     used: u32,
-    /// How many line breaks and members it adds.
+    /// How many line breaks it adds, and members of the record.
     pub tally: u64,
-    /// Which cell the next value goes to, or [`Joint::END`]. Unwanted values go to cell 0, which saves a branch.
+    /// Which cell the next value goes to, or [`Joint::END`].
     pub slot: u32,
     pub len: u16,
+    /// How many of its bytes are among the [`ENDS`].
+    pub ends: u8,
     /// The joints that are expected after the next value, and the start of that value if it is an object.
     next: [u16; 2],
-    inner: u16,
+    pub inner: u16,
     scope: Scope,
 }
 
@@ -54,8 +56,14 @@ impl Joint {
     pub(super) fn new(spelling: &[u8], scope: Scope, slot: u32) -> Self {
         let used = if spelling.len() < HEAD { (1 << spelling.len()) - 1 } else { 0 };
         let (head, len) = (padded(spelling, 0, |head| *head), spelling.len() as u16);
-        let tally = Self::tally(memchr::memchr_iter(b'\n', spelling).count() as u32, (slot != Self::END).into());
-        Self { head, expected: used | 1, used, tally, slot, len, next: [0; 2], inner: 0, scope }
+        let tally = Self::tally(memchr::memchr_iter(b'\n', spelling).count() as u32, Self::counts(scope, slot));
+        let ends = spelling.iter().filter(|byte| ENDS.contains(byte)).count() as u8;
+        Self { head, expected: used | 1, used, tally, slot, len, ends, next: [0; 2], inner: 0, scope }
+    }
+
+    /// How many members of the record a joint starts.
+    pub(super) fn counts(scope: Scope, slot: u32) -> u32 {
+        (scope.place == RECORD && slot != Self::END).into()
     }
 
     #[inline(always)]
@@ -86,12 +94,10 @@ impl Joint {
 /// The next is found in one of three ways, each slower than the last: it is expected, its sketch leads to it, or it is
 /// scanned and looked up.
 pub(super) struct Joints {
-    /// The key of each slot from 1 on.
-    pub keys: Keys,
+    pub slots: Slots,
     pub all: Vec<Joint>,
     by_sketch: Box<[u16; 1 << SKETCH_BITS]>,
-    /// For records, and for nested objects.
-    by_spelling: [HashMap<Box<[u8]>, usize>; 2],
+    by_spelling: HashMap<Place, HashMap<Box<[u8]>, usize>>,
 }
 
 impl Joints {
@@ -99,15 +105,15 @@ impl Joints {
     const STRANGER: usize = 0;
     pub(super) const START: usize = 1;
 
-    pub(super) fn new(keys: Keys) -> Self {
+    pub(super) fn new(slots: Slots) -> Self {
         let all = vec![Joint::new(&[], Scope::default(), 0); 2];
-        Self { keys, all, by_sketch: Box::new([0; _]), by_spelling: Default::default() }
+        Self { slots, all, by_sketch: Box::new([0; _]), by_spelling: Default::default() }
     }
 
     /// The joint that the objects after `parent` start from.
     #[inline]
     pub(super) fn inner_start(&mut self, parent: usize) -> usize {
-        if self.all[parent].inner == 0 && self.all.len() < MOST_JOINTS {
+        if self.all[parent].inner == 0 && parent != Self::STRANGER && self.all.len() < MOST_JOINTS {
             self.all[parent].inner = self.all.len() as u16;
             self.all.push(Joint::new(&[], Scope::default(), 0));
         }
@@ -139,8 +145,9 @@ impl Joints {
             return flaw(passed.end, Wanted::Value);
         }
         let spelling = &scanner.bytes[at..passed.end];
-        let index = self.by_spelling[usize::from(scope.nested)].get(spelling).copied().unwrap_or_else(|| {
-            let slot = |key| if scope.nested { 0 } else { self.slot(&scanner.bytes[key]) };
+        let index = self.by_spelling.get(&scope.place).and_then(|known| known.get(spelling)).copied();
+        let index = index.unwrap_or_else(|| {
+            let slot = |key| self.slot(scope.place, &scanner.bytes[key]);
             self.remember(spelling, Joint::new(spelling, scope, passed.key.map_or(Joint::END, slot)))
         });
         // A stranger stands for joints of any scope, so what follows one says nothing.
@@ -154,9 +161,9 @@ impl Joints {
         Ok((index, passed.end))
     }
 
-    fn slot(&self, quoted_key: &[u8]) -> u32 {
+    fn slot(&self, place: Place, quoted_key: &[u8]) -> u32 {
         let key = str::from_utf8(quoted_key).ok().map(|key| Builder::default().string(key, 0).0);
-        key.and_then(|key| self.keys.position(&key)).map_or(0, |position| position as u32 + 1)
+        key.and_then(|key| self.slots.of(place, &key)).unwrap_or(self.slots.unwanted(place)) as u32
     }
 
     fn remember(&mut self, spelling: &[u8], joint: Joint) -> usize {
@@ -164,7 +171,7 @@ impl Joints {
             self.all[Self::STRANGER].slot = joint.slot;
             return Self::STRANGER;
         }
-        self.by_spelling[usize::from(joint.scope.nested)].insert(spelling.into(), self.all.len());
+        self.by_spelling.entry(joint.scope.place).or_default().insert(spelling.into(), self.all.len());
         self.all.push(joint);
         self.all.len() - 1
     }
@@ -175,6 +182,6 @@ impl Joints {
 fn sketch(window: &[u8; HEAD], scope: Scope) -> usize {
     let len = (lanes::either(window, b':', b'}') | 1 << (HEAD - 1)).trailing_zeros() as usize + 1;
     let word = |at: usize| u64::from_le_bytes(*part(window, at)) << (8 * (8 - len.min(8)));
-    let mixed = word(0).rotate_left(29) ^ word(len.saturating_sub(8)) ^ u64::from(scope.nested);
+    let mixed = word(0).rotate_left(29) ^ word(len.saturating_sub(8)) ^ u64::from(scope.place);
     (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SKETCH_BITS)) as usize
 }

@@ -11,6 +11,7 @@ pub(crate) mod number;
 mod objects;
 mod predict;
 mod scan;
+mod slots;
 
 use std::ops::Range;
 
@@ -43,8 +44,20 @@ impl Extent {
     }
 
     #[inline]
+    pub(crate) fn len(self) -> usize {
+        self.end.wrapping_sub(self.start) as usize
+    }
+
+    #[inline]
     pub(crate) fn is_empty(self) -> bool {
         self.start == self.end
+    }
+}
+
+impl From<Range<usize>> for Extent {
+    #[inline]
+    fn from(range: Range<usize>) -> Self {
+        Self::new(range.start, range.end)
     }
 }
 
@@ -83,15 +96,22 @@ impl Cells<'_> {
         self.table[row * self.width]
     }
 
-    /// The column of what `store` makes of these rows' cells. A value that it leaves alone is `null`.
-    #[inline(always)]
-    pub(crate) fn values(self, rows: &[u32], mut store: impl FnMut(Extent, &mut Value)) -> Column {
-        let mut values = Vec::from_iter(rows.iter().map(|_| Value::Null));
-        for (&row, slot) in rows.iter().zip(&mut values) {
-            store(self.get(row as usize), slot);
-        }
-        values.into()
+    /// The cells of these rows.
+    pub(crate) fn pick(self, rows: &[u32]) -> Vec<Extent> {
+        rows.iter().map(|&row| self.get(row as usize)).collect()
     }
+}
+
+/// The column of what `store` puts in an empty slot for each cell. A value that it leaves alone is `null`.
+#[inline(never)]
+pub(crate) fn each_cell(cells: &[Extent], mut store: impl FnMut(Extent, &mut Value)) -> Column {
+    let mut values = Vec::from_iter(cells.iter().map(|_| Value::Null));
+    for (&cell, slot) in cells.iter().zip(&mut values) {
+        // The compiler cannot see that the slot is empty, and would ask what it must drop.
+        std::mem::forget(std::mem::take(slot));
+        store(cell, slot);
+    }
+    values.into()
 }
 
 /// Goes into nested data, on a new stack if this one is nearly full: a caller's thread may have a small one. Finding

@@ -2,11 +2,9 @@
 
 use super::predict::{Predictor, Table};
 use super::scan::{Scan, Scanner};
+use super::slots::{LEVELS, RECORD, Slots};
 use super::{Builder, Cells, Extent, Row};
 use crate::data::{Column, Fields, Keys, Text, Value};
-
-/// Each level of objects that is split into columns is scanned once more, so deeper ones are built whole.
-const SPLIT_LEVELS: usize = 4;
 
 /// Wide records come in smaller batches.
 const MOST_CELLS: usize = 1 << 16;
@@ -22,10 +20,10 @@ pub(crate) struct Objects {
     predictor: Predictor,
     gap: Option<Vec<u8>>,
     pub rows: Vec<Row>,
-    /// For each row, a cell for the unwanted fields and then one for each of the predictor's keys.
+    /// For each row, a cell for each of the predictor's slots.
     cells: Vec<Extent>,
     width: usize,
-    /// For each of those keys, the same again for the objects under it.
+    /// For each slot, the same again for the objects in it, if all their fields are needed.
     inner: Vec<Option<Objects>>,
     level: usize,
 }
@@ -36,8 +34,9 @@ impl Objects {
         let shape = if wanted.whole { shape.clone() } else { Keys::default() };
         let others = wanted.named.iter().map(|(name, _)| name).filter(|name| shape.position(name).is_none());
         let keys = Keys::new(shape.iter().chain(others).cloned().collect());
-        let (width, inner) = (keys.len() + 1, keys.iter().map(|_| None).collect());
-        let (predictor, rows, cells) = (Predictor::new(keys, gap.as_deref()), Vec::new(), Vec::new());
+        let slots = Slots::new(keys, &wanted);
+        let (width, inner) = (slots.width(), (0..slots.width()).map(|_| None).collect());
+        let (predictor, rows, cells) = (Predictor::new(slots, gap.as_deref()), Vec::new(), Vec::new());
         Self { wanted, shape, next_shape: None, predictor, gap, rows, cells, width, inner, level: 0 }
     }
 
@@ -88,7 +87,15 @@ impl Objects {
 
     /// Where a wanted field lies in each row.
     pub(crate) fn cells(&self, name: &Text) -> Option<Cells<'_>> {
-        Some(Cells { table: self.cells.get(self.predictor.joints.keys.position(name)? + 1..)?, width: self.width })
+        Some(self.cells_in(self.slots().of(RECORD, name)?))
+    }
+
+    fn cells_in(&self, slot: usize) -> Cells<'_> {
+        Cells { table: self.cells.get(slot..).unwrap_or_default(), width: self.width }
+    }
+
+    fn slots(&self) -> &Slots {
+        &self.predictor.joints.slots
     }
 
     /// Decodes `fields` of these rows. `text` is what was scanned.
@@ -97,7 +104,7 @@ impl Objects {
         if !fields.whole && (fields.named.is_empty() || rows.iter().all(is_object)) {
             let columns =
                 fields.named.iter().map(|(name, fields)| self.field(text, rows, name, fields, builder)).collect();
-            return Column::records(Keys::new(fields.named.iter().map(|(name, _)| name.clone()).collect()), columns);
+            return Column::records(fields.keys(), columns);
         }
         let regular = rows.iter().filter(|&&row| self.is_regular(row as usize)).count();
         if fields.whole && regular == rows.len() {
@@ -116,59 +123,74 @@ impl Objects {
     }
 
     /// Decodes `fields` of the wanted field `name`.
-    pub(crate) fn field(
+    fn field(&mut self, text: &str, rows: &[u32], name: &Text, fields: &Fields, builder: &mut Builder) -> Column {
+        let Some(slot) = self.slots().of(RECORD, name) else { return Column::default() };
+        self.part(text, rows, (slot, self.cells_in(slot).pick(rows)), fields, builder)
+    }
+
+    /// Decodes `fields` of the values that these rows have in a slot.
+    fn part(
         &mut self,
         text: &str,
         rows: &[u32],
-        name: &Text,
+        (slot, cells): Part,
         fields: &Fields,
         builder: &mut Builder,
     ) -> Column {
         if !fields.whole && fields.named.is_empty() {
             return Column::default();
         }
-        let Some(cells) = self.cells(name) else { return Column::default() };
-        let is_object = |&row: &u32| text.as_bytes()[cells.get(row as usize).range()].starts_with(b"{");
-        if self.level < SPLIT_LEVELS
-            && rows.iter().all(is_object)
-            && let Some(inner) = self.split(text, rows, name, fields.whole)
-        {
-            return inner.column(text, &Vec::from_iter(0..rows.len() as u32), fields, builder);
+        if cells.iter().all(|cell| text.as_bytes()[cell.range()].starts_with(b"{")) {
+            let parts = fields.named.iter().map(|(name, _)| self.inner_part(rows, slot, &cells, name));
+            if let Some(parts) = (!fields.whole).then(|| parts.collect::<Option<Vec<_>>>()).flatten() {
+                let column = |(part, (_, fields)): (Part, &(_, _))| self.part(text, rows, part, fields, builder);
+                return Column::records(fields.keys(), parts.into_iter().zip(&fields.named).map(column).collect());
+            }
+            if let Some(inner) = self.split(text, slot, &cells) {
+                return inner.column(text, &Vec::from_iter(0..rows.len() as u32), fields, builder);
+            }
         }
-        let Some(cells) = self.cells(name) else { return Column::default() };
-        cells.values(
-            rows,
-            #[inline(always)]
-            |cell, slot| {
-                if !cell.is_empty() {
-                    builder.store(text, cell, slot);
-                }
-            },
-        )
+        builder.column(text, &cells)
     }
 
-    /// Scans the values of the field `name` in these rows as a batch of their own, unless they are wanted `whole`
-    /// and are too wide.
-    pub(crate) fn split(&mut self, text: &str, rows: &[u32], name: &Text, whole: bool) -> Option<&mut Self> {
-        let slot = self.predictor.joints.keys.position(name)?;
-        let cells = Cells { table: self.cells.get(slot + 1..)?, width: self.width };
-        let inner = self.inner[slot].get_or_insert_with(|| {
-            let mut wanted = self.wanted.get(name).cloned().unwrap_or_default();
-            wanted.whole |= self.wanted.whole;
-            Self { level: self.level + 1, ..Self::new(wanted, &Keys::default(), None) }
-        });
+    /// The field `name` of the `objects` that these rows have in a slot, if it has a slot of its own.
+    fn inner_part(&self, rows: &[u32], slot: usize, objects: &[Extent], name: &Text) -> Option<Part> {
+        let slot = self.slots().of(self.slots().inside(slot), name)?;
+        let mut cells = self.cells_in(slot).pick(rows);
+        // Where a key is repeated, a cell may be left from an object that does not count.
+        for (cell, _) in cells.iter_mut().zip(objects).filter(|(cell, object)| cell.start < object.start) {
+            *cell = Extent::default();
+        }
+        Some((slot, cells))
+    }
+
+    /// Whether one of these rows has the wanted field `name` within its field `outer`.
+    pub(crate) fn has_within(&self, rows: &[u32], outer: &Text, name: &Text) -> bool {
+        let part = |slot| self.inner_part(rows, slot, &self.cells_in(slot).pick(rows), name);
+        self.slots()
+            .of(RECORD, outer)
+            .and_then(part)
+            .is_some_and(|(_, cells)| cells.iter().any(|cell| !cell.is_empty()))
+    }
+
+    /// Scans the `objects` of a slot once more, as a batch of their own, unless they are too deep or too wide.
+    fn split(&mut self, text: &str, slot: usize, objects: &[Extent]) -> Option<&mut Self> {
+        let level = Some(self.level + 1).filter(|&level| level <= LEVELS)?;
+        let wanted = self.predictor.joints.slots.wanted(slot);
+        let inner =
+            self.inner[slot].get_or_insert_with(|| Self { level, ..Self::new(wanted.clone(), &Keys::default(), None) });
         // A narrow batch here may hold wide objects, whose cells would take far more memory than their text.
-        if inner.clear(rows.len()) * 16 < rows.len() && whole {
+        if inner.clear(objects.len()) * 16 < objects.len() {
             return None;
         }
-        inner.cells.resize(inner.cells.len().max(rows.len() * inner.width), Extent::default());
+        inner.cells.resize(inner.cells.len().max(objects.len() * inner.width), Extent::default());
         let mut scanner = Scanner::new(text.as_bytes(), usize::MAX);
-        for extent in rows.iter().map(|&row| cells.get(row as usize)) {
-            match extent.is_empty() {
-                true => inner.rows.push(Row { extent, line: 0, members: Row::NULL }),
-                false => _ = inner.push(&mut scanner, extent.range().start, rows.len()).ok()?,
-            }
+        for object in objects {
+            inner.push(&mut scanner, object.range().start, objects.len()).ok()?;
         }
         Some(inner)
     }
 }
+
+/// A slot, and its cells in some rows.
+type Part = (usize, Vec<Extent>);

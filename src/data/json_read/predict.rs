@@ -6,8 +6,11 @@ use super::classes::Classes;
 use super::joint::{HEAD, Joint, Joints, Scope};
 use super::lanes::{part, window};
 use super::scan::{Scan, Scanner, WINDOW, short_scalar};
-use super::{Extent, Row, deeper};
-use crate::data::Keys;
+use super::slots::{RECORD, Slots};
+use super::{Extent, Row};
+
+/// How many levels of objects within a record are predicted. It is more than have slots.
+const MOST_OPEN: usize = 2 * super::slots::LEVELS;
 
 /// Where the scanned objects go.
 pub(super) struct Table<'a> {
@@ -27,31 +30,68 @@ pub(super) struct Predictor {
 }
 
 /// How far a scan has come.
+#[derive(Clone, Copy)]
 struct Walk {
     at: usize,
     /// The last joint.
     joint: usize,
     /// The sum of the joints' tallies.
     tally: u64,
-    /// Where the object started, and the line breaks before that.
+    /// Where the record started, and the line breaks before that.
     start: usize,
     start_lines: u32,
+    /// How many objects are open within it.
+    depth: usize,
+}
+
+/// An open object within a record.
+#[derive(Clone, Copy, Default)]
+struct Open {
+    start: usize,
+    /// The joint before it, and that one's slot.
+    joint: usize,
+    slot: u32,
+}
+
+impl Walk {
+    #[inline(always)]
+    fn starting(at: usize, lines: u32) -> Self {
+        Self { at, joint: Joints::START, tally: Joint::tally(lines, 0), start: at, start_lines: lines, depth: 0 }
+    }
+
+    /// Goes into the object that it stands at, which is the value for `slot`, if there is room in `open`.
+    #[inline(always)]
+    fn enter(&mut self, open: &mut [Open], slot: u32, first_joint: usize) -> bool {
+        let Some(object) = open.get_mut(self.depth) else { return false };
+        *object = Open { start: self.at, joint: self.joint, slot };
+        (self.joint, self.depth) = (first_joint, self.depth + 1);
+        true
+    }
+
+    /// Comes out of the object that has just ended, unless that is the record.
+    #[inline(always)]
+    fn leave(&mut self, open: &[Open], cells: &mut [Extent]) -> bool {
+        let Some(object) = open.get(self.depth.wrapping_sub(1)) else { return false };
+        cells[object.slot as usize] = Extent::new(object.start, self.at);
+        (self.joint, self.depth) = (object.joint, self.depth - 1);
+        true
+    }
 }
 
 /// Where a walk has stopped.
 enum Pause {
     BeforeJoint,
     AfterJoint,
-    /// After an object, which has its row.
+    /// After a record, which has its row.
     AfterRow,
 }
 
 impl Predictor {
     /// `gap` may stand between two records. If it is `None`, they are scanned one at a time.
-    pub(super) fn new(keys: Keys, gap: Option<&[u8]>) -> Self {
+    pub(super) fn new(slots: Slots, gap: Option<&[u8]>) -> Self {
         let gap = gap.map(|gap| [gap, b"{"].concat()).unwrap_or_default();
         let gap = Joint::new(&gap, Scope::default(), Joint::END);
-        Self { joints: Joints::new(keys), gap, classes: Box::default(), level: Level::new() }
+        Self { joints: Joints::new(slots), gap, classes: Box::default(), level: Level::new() }
     }
 
     /// Must be called before objects in another text are scanned, or earlier ones in this.
@@ -61,101 +101,140 @@ impl Predictor {
 
     /// Adds the object at `at` to the table, and as many that follow it as there is room for. Gives the last one's end.
     pub(super) fn records(&mut self, scanner: &mut Scanner, at: usize, table: &mut Table) -> Scan {
-        self.objects(scanner, at, Joints::START, table)
-    }
-
-    /// Passes over the object at `at`, which comes after the joint `parent`.
-    fn nested(&mut self, scanner: &mut Scanner, at: usize, parent: usize) -> Scan {
-        let start = self.joints.inner_start(parent);
-        self.objects(
-            scanner,
-            at,
-            start,
-            &mut Table { rows: &mut Vec::new(), cells: &mut [Extent::default()], width: 0 },
-        )
-    }
-
-    fn objects(&mut self, scanner: &mut Scanner, at: usize, start: usize, table: &mut Table) -> Scan {
-        let mut walk =
-            Walk { at, joint: start, tally: Joint::tally(scanner.lines, 0), start: at, start_lines: scanner.lines };
+        let (mut walk, level) = (Walk::starting(at, scanner.lines), scanner.level);
         scanner.descend(at)?;
+        let open = &mut [Open::default(); MOST_OPEN][..MOST_OPEN.min(scanner.levels_left())];
         loop {
             self.classes.cover(self.level, scanner.bytes, walk.at);
-            let pause = dispatch!(self.level, simd => self.follow_known(simd, &mut walk, scanner.bytes, table));
-            scanner.lines = Joint::lines(walk.tally);
+            let pause = dispatch!(self.level, simd => self.follow_known(simd, &mut walk, open, scanner.bytes, table));
+            (scanner.lines, scanner.level) = (Joint::lines(walk.tally), level + 1 + walk.depth);
+            let mut members = Joint::members(walk.tally);
             match pause {
                 Pause::BeforeJoint if self.classes.is_spent(scanner.bytes, walk.at) => continue,
                 Pause::BeforeJoint => {
-                    let opening = Joint::members(walk.tally) == 0;
-                    let scope = Scope { opening, nested: start != Joints::START };
+                    let inside = |object: &Open| (object.start, self.joints.slots.inside(object.slot as usize));
+                    let (start, place) = open[..walk.depth].last().map_or((walk.start, RECORD), inside);
+                    let scope = Scope { opening: walk.at == start, place };
                     (walk.joint, walk.at) = self.joints.scan(walk.joint, scope, scanner, walk.at)?;
-                    let members =
-                        Joint::members(walk.tally) + u32::from(self.joints.all[walk.joint].slot != Joint::END);
-                    walk.tally = Joint::tally(scanner.lines, members);
+                    members += Joint::counts(scope, self.joints.all[walk.joint].slot);
                 }
                 Pause::AfterJoint => {}
                 Pause::AfterRow => break,
             }
-            let slot = self.joints.all[walk.joint].slot;
-            if slot == Joint::END {
+            let has_ended = self.pass_value(&mut walk, open, scanner, table.next_cells())?;
+            walk.tally = Joint::tally(scanner.lines, members);
+            if has_ended {
                 table.add(&walk);
                 break;
             }
-            let value = scanner.space(walk.at);
-            walk.at = match scanner.byte(value) {
-                b'{' => deeper(scanner.level, || self.nested(scanner, value, walk.joint))?,
-                _ => scanner.other_value(value)?,
-            };
-            table.cells[table.rows.len() * table.width + slot as usize] = Extent::new(value, walk.at);
-            walk.tally = Joint::tally(scanner.lines, Joint::members(walk.tally));
         }
-        scanner.ascend();
+        scanner.level = level;
         Ok(walk.at)
+    }
+
+    /// Goes on from a joint: past any value, or into or out of an object. Says whether the record has ended.
+    #[inline(always)]
+    fn pass_value(
+        &mut self,
+        walk: &mut Walk,
+        open: &mut [Open],
+        scanner: &mut Scanner,
+        cells: &mut [Extent],
+    ) -> Scan<bool> {
+        let slot = self.joints.all[walk.joint].slot;
+        if slot == Joint::END {
+            return Ok(!walk.leave(open, cells));
+        }
+        let start = scanner.space(walk.at);
+        walk.at = start;
+        if !(scanner.byte(start) == b'{' && walk.enter(open, slot, self.joints.inner_start(walk.joint))) {
+            walk.at = scanner.other_value(start)?;
+            cells[slot as usize] = Extent::new(start, walk.at);
+        }
+        Ok(false)
     }
 
     /// Passes known joints, short values and the gaps between records. Nearly all of a text goes through this loop,
     /// which calls nothing, so that what it needs stays in registers.
     #[inline(always)]
-    fn follow_known(&self, simd: impl Simd, walk: &mut Walk, bytes: &[u8], table: &mut Table) -> Pause {
+    fn follow_known(
+        &self,
+        simd: impl Simd,
+        kept: &mut Walk,
+        open: &mut [Open],
+        bytes: &[u8],
+        table: &mut Table,
+    ) -> Pause {
         let (classes, covered) = (&*self.classes, &bytes[..self.classes.end]);
+        let (mut walk, mut rank) = (*kept, classes.rank(kept.at));
         loop {
-            let cells = &mut table.cells[table.rows.len() * table.width..];
-            let Walk { mut at, joint: mut last, mut tally, .. } = *walk;
-            let mut joint = &self.joints.all[last];
+            let cells = table.next_cells();
+            let mut joint = &self.joints.all[walk.joint];
             let pause = loop {
-                let Some(window) = window::<{ HEAD + WINDOW }>(covered, at) else { break Pause::BeforeJoint };
+                let Some(window) = window::<{ HEAD + WINDOW }>(covered, walk.at) else { break Pause::BeforeJoint };
                 let Some(next) = self.joints.known(simd, joint, part(window, 0)) else { break Pause::BeforeJoint };
-                (last, joint) = next;
+                (walk.joint, joint) = next;
                 let len = usize::from(joint.len) % HEAD;
-                (at, tally) = (at + len, tally + joint.tally);
-                let Some(cell) = cells.get_mut(joint.slot as usize) else { break Pause::AfterRow };
-                let Some(len) = short_scalar(part(window, len), || classes.non_digits(at), || classes.stops_after(at))
-                else {
-                    break Pause::AfterJoint;
+                let (at, value) = (walk.at + len, part(window, len));
+                (walk.at, walk.tally, rank) = (at, walk.tally + joint.tally, rank + usize::from(joint.ends));
+                let Some(cell) = cells.get_mut(joint.slot as usize) else {
+                    if !walk.leave(open, cells) {
+                        break Pause::AfterRow;
+                    }
+                    joint = &self.joints.all[walk.joint];
+                    continue;
                 };
-                *cell = Extent::new(at, at + len);
-                at += len;
+                let end = classes.confirm(
+                    rank,
+                    #[inline(always)]
+                    || Some(at + short_scalar(value, || classes.non_digits(at), || classes.stops_after(at))?),
+                );
+                match end {
+                    Some(Ok(end)) => walk.at = end,
+                    Some(Err(end)) => {
+                        std::hint::cold_path();
+                        (walk.at, rank) = (end, classes.rank(end));
+                    }
+                    None if value[0] == b'{'
+                        && joint.inner != 0
+                        && walk.enter(open, joint.slot, joint.inner.into()) =>
+                    {
+                        joint = &self.joints.all[walk.joint];
+                        continue;
+                    }
+                    None => break Pause::AfterJoint,
+                }
+                *cell = Extent::new(at, walk.at);
             };
-            (walk.at, walk.joint, walk.tally) = (at, last, tally);
-            let Pause::AfterRow = pause else { return pause };
-            table.add(walk);
-            let has_room = table.width > 0 && (table.rows.len() + 1) * table.width <= table.cells.len();
-            if !has_room || !window(bytes, at).is_some_and(|window| self.gap.starts(simd, window)) {
-                return Pause::AfterRow;
+            let goes_on = matches!(pause, Pause::AfterRow) && {
+                table.add(&walk);
+                table.has_room() && window(bytes, walk.at).is_some_and(|window| self.gap.starts(simd, window))
+            };
+            if !goes_on {
+                *kept = walk;
+                return pause;
             }
-            let (start, lines) = (at + usize::from(self.gap.len) - 1, Joint::lines(tally + self.gap.tally));
-            *walk = Walk { at: start, joint: Joints::START, tally: Joint::tally(lines, 0), start, start_lines: lines };
+            walk = Walk::starting(walk.at + usize::from(self.gap.len) - 1, Joint::lines(walk.tally + self.gap.tally));
+            rank += usize::from(self.gap.ends);
         }
     }
 }
 
 impl Table<'_> {
-    /// A table with no width only lends its one cell to an object that is passed over.
+    /// The cells from those of the next row on.
+    #[inline(always)]
+    fn next_cells(&mut self) -> &mut [Extent] {
+        &mut self.cells[self.rows.len() * self.width..]
+    }
+
+    #[inline(always)]
+    fn has_room(&self) -> bool {
+        (self.rows.len() + 1) * self.width <= self.cells.len()
+    }
+
     #[inline(always)]
     fn add(&mut self, walk: &Walk) {
-        if self.width > 0 {
-            let (extent, members) = (Extent::new(walk.start, walk.at), Joint::members(walk.tally));
-            self.rows.push(Row { extent, line: walk.start_lines, members });
-        }
+        let (extent, members) = (Extent::new(walk.start, walk.at), Joint::members(walk.tally));
+        self.rows.push(Row { extent, line: walk.start_lines, members });
     }
 }

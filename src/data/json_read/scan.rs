@@ -169,8 +169,13 @@ impl<'a> Scanner<'a> {
         if self.level > self.depth { flaw(at, Wanted::LessDepth) } else { Ok(()) }
     }
 
+    /// How many more may be entered.
+    pub(super) fn levels_left(&self) -> usize {
+        self.depth - self.level
+    }
+
     #[inline(always)]
-    pub(super) fn ascend(&mut self) {
+    fn ascend(&mut self) {
         self.level -= 1;
     }
 

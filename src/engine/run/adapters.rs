@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Body, Operator, Partial, PerLane, Scope, Stamps};
-use crate::data::{Column, Lane, Stamp, Time, Value, View};
+use crate::data::{Census, Column, Lane, Stamp, Time, Value, View};
 use crate::{Limits, Result};
 
 /// A datapoint, with the values of the transform's value arguments.
@@ -92,12 +92,15 @@ pub(crate) fn each_row(
     let len = stamps.len();
     let (input, args) = (input.view(len), views(args, len));
     let args = &args[..];
-    let mut values = vec![Value::Null; len];
+    let (mut values, mut census) = (vec![Value::Null; len], Census::EMPTY);
     for (index, slot) in values.iter_mut().enumerate() {
         let stamp = stamps[index];
         let mut row = Row::new(&scope, &stamp, index, &input, args);
         match answer(&mut row) {
-            Ok(value) => std::mem::forget(std::mem::replace(slot, value)),
+            Ok(value) => {
+                census.add(&value);
+                std::mem::forget(std::mem::replace(slot, value));
+            }
             Err(error) => {
                 return Partial { failure: Some(stamps[index].fail(error)), ..Partial::whole(values.into(), index) };
             }
@@ -106,7 +109,7 @@ pub(crate) fn each_row(
             stamps.to_mut()[index].time = row.time;
         }
     }
-    Partial::of(values, None)
+    Partial::whole(census.of(values).into(), len)
 }
 
 /// An operator that is a function of one row.

@@ -115,9 +115,8 @@ impl Chain {
         let takes_all = |link: &&mut Link| link.absorbs && link.zip.is_none();
         let Some(last) = rest.first_mut().filter(takes_all).filter(|_| !before.iter().any(|link| link.facts.bulky))
         else {
-            return failure_of(
-                self.push(scope, Batch { stamps: numbered(stamps), data: data.clone() }, &mut |_| Ok(())),
-            );
+            let batch = Batch { stamps: numbered(stamps), data: data.clone() };
+            return failure_of(self.push(Scope { in_runs: false, ..scope }, batch, &mut |_| Ok(())));
         };
         let mut stamps = Stamps::Borrowed(stamps);
         let answers = answer(before, scope, &mut stamps, data);

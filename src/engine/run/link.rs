@@ -241,7 +241,7 @@ impl Checks<'_> {
     fn column(&self, limits: &Limits, stamps: &mut Stamps, data: &Column) -> (Option<Failure>, bool) {
         const HEAVY_BYTES: usize = 4 << 20;
         let looked_at = self.builds || self.promise.is_some();
-        let kinds = if looked_at { data.kinds(stamps.len()) } else { Types::NONE };
+        let kinds = if looked_at { data.possible_kinds(stamps.len()) } else { Types::NONE };
         let sized = self.builds && kinds.meets(Types::STRING | Types::ARRAY | Types::OBJECT);
         let total = if sized { data.total_size(stamps.len()) } else { Default::default() };
         let fits = total.bytes <= limits.value_bytes && total.depth <= limits.data_depth;

@@ -1,16 +1,23 @@
 //! Statistics: one piece of code for running results, and for a window's last result.
 
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::adapters::RowWise;
 use super::*;
-use crate::data::{Batch, Column, Lane, Origin, Stamp, Time, Typed, Value, View};
+use crate::data::{BATCH_ROWS, Batch, Column, Lane, Origin, Stamp, Time, Typed, Value, View};
 use crate::{Error, Result};
 
 /// Something known of all rows so far. Its result is only asked for where it is used.
 pub(crate) trait Statistic: Clone + Send + 'static {
     fn update(&mut self, row: &Row) -> Result<()>;
+
+    /// Takes in what it can of many floats at once, and gives those that are left for `update`. Some may be missing,
+    /// and so not finite.
+    fn skim(&mut self, floats: &[f64]) -> Range<usize> {
+        0..floats.len()
+    }
 
     fn result(&mut self) -> Value;
 
@@ -142,6 +149,21 @@ impl<S: Statistic> Summary<S> {
             },
         )
     }
+
+    /// [`Summary::tally_numbers`] where the rows are [in runs](Scope::in_runs), so that most need no look.
+    fn skim(&mut self, scope: &Scope, stamps: &[Stamp], floats: &[f64]) -> Option<Failure> {
+        let mut start = 0;
+        while let Some(lane) = stamps.get(start).map(|stamp| stamp.lane) {
+            let end = start + stamps[start..].partition_point(|stamp| stamp.lane == lane);
+            let left = self.0.get(lane).state.skim(&floats[start..end]);
+            let left = start + left.start..start + left.end;
+            if let Some(failure) = self.tally_numbers(scope, &stamps[left.clone()], &floats[left.clone()]) {
+                return Some(Failure { cause: failure.cause + left.start as u32, ..failure });
+            }
+            (self.0.get(lane).latest, start) = (Some((stamps[end - 1].time, stamps[end - 1].origin)), end);
+        }
+        None
+    }
 }
 
 impl<S: Statistic> Stage for Summary<S> {
@@ -152,6 +174,11 @@ impl<S: Statistic> Stage for Summary<S> {
     fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, args: &[Column]) -> Option<Failure> {
         let scope = &scope;
         match lone_numbers(data, args) {
+            // Adding in another order can change a sum's last digit. Only a table has batches this long, and its layout
+            // fixes where they end.
+            Some(Typed::Floats(floats)) if scope.in_runs && stamps.len() > BATCH_ROWS => {
+                self.skim(scope, stamps, floats)
+            }
             Some(Typed::Floats(floats)) => self.tally_numbers(scope, stamps, floats),
             Some(Typed::Ints(ints)) => self.tally_numbers(scope, stamps, ints),
             None => {

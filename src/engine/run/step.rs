@@ -100,11 +100,13 @@ pub(crate) struct Scope<'a> {
     /// The enclosing `rolling`'s window at each row, by the row's cause.
     pub ticks: &'a [Tick],
     pub cancel: Option<&'a AtomicBool>,
+    /// Whether the rows of each lane lie together, and are many.
+    pub in_runs: bool,
 }
 
 impl<'a> Scope<'a> {
     pub fn top(limits: &'a Limits) -> Self {
-        Self { limits, nesting: &Nesting::Top, acc: &Value::Null, ticks: &[], cancel: None }
+        Self { limits, nesting: &Nesting::Top, acc: &Value::Null, ticks: &[], cancel: None, in_runs: true }
     }
 
     /// Fails at `stamp` if the caller has asked the run to stop.
@@ -114,7 +116,7 @@ impl<'a> Scope<'a> {
     }
 
     pub fn within(self, nesting: &'a Nesting<'a>) -> Self {
-        Self { nesting, ..self }
+        Self { nesting, in_runs: false, ..self }
     }
 }
 

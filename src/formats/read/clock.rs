@@ -6,8 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::part::Faults;
 use crate::data::dates::{self, Order, Pattern, Written};
-use crate::data::json_read::lanes::padded;
-use crate::data::json_read::number::Decimal;
+use crate::data::decimals::Decimals;
 use crate::data::{Column, Fields, Stamp, Text, Time, Value};
 use crate::{Error, Result};
 
@@ -64,18 +63,12 @@ impl Clock {
             left
         }
         if self.numeric {
+            let cells = Vec::from_iter((0..stamps.len()).map(|row| cell(row).into()));
+            let decimals = Decimals::read(text.as_bytes(), &cells, b'.');
             return each(
                 stamps,
                 #[inline(always)]
-                |row| {
-                    let cell = cell(row);
-                    padded(
-                        text.as_bytes(),
-                        cell.start,
-                        #[inline(always)]
-                        |window: &[u8; 32]| Decimal::read(window, cell.end - cell.start, b'.')?.time(self.scale),
-                    )
-                },
+                |row| decimals.as_ref()?.get(row)?.time(self.scale),
             );
         }
         let (mut iso, is_utc) = (dates::Iso::default(), self.zone == TimeZone::UTC);

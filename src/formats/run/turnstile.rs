@@ -38,7 +38,11 @@ impl<T> Turnstile<T> {
         let is_early = || self.now.load(Ordering::Acquire) < ticket;
         let since = Instant::now();
         while is_early() && since.elapsed() < SPIN {
-            std::hint::spin_loop();
+            // Where there are more threads than cores, the one that is waited for may need this core.
+            (0..16).for_each(|_| std::hint::spin_loop());
+            if is_early() {
+                std::thread::yield_now();
+            }
         }
         if is_early() {
             let mut sleepers = lock(&self.sleepers);

@@ -45,7 +45,7 @@ fn split(column: &Column, rows: usize, path: Vec<Text>, leaves: &mut Vec<Leaf>) 
                 split(column, rows, below(&path, key), leaves);
             }
         }
-        _ if !column.kinds(rows).meets(Types::OBJECT) => {
+        _ if !column.possible_kinds(rows).meets(Types::OBJECT) => {
             leaves.push(Leaf { path, column: column.clone(), first_row: 0 })
         }
         _ => {

@@ -1,11 +1,13 @@
 //! The rows of a CSV file as records.
 
+use std::borrow::Cow;
+
 use super::grid::{Grid, STRETCH};
 use super::rows::{Marks, NoRow, Rows, bare, is_blank, unquote};
 use super::syntax::{Scan, Stop, Syntax, Wants};
 use crate::Error;
 use crate::data::cell::Typing;
-use crate::data::json_read::{Cells, Extent, Row};
+use crate::data::json_read::{Cells, Extent, Row, each_cell};
 use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text, Value};
 
 /// Wide tables come in smaller batches.
@@ -106,23 +108,34 @@ impl Csv {
     }
 
     fn column(&self, text: &str, rows: &[u32], name: &Text) -> Column {
-        let Some(cells) = self.cells(name) else { return Column::default() };
+        let Some(cells) = self.cells(name).map(|cells| cells.pick(rows)) else { return Column::default() };
         if self.dialect.untyped.contains(name) {
-            return cells
-                .values(rows, |cell, slot| *slot = Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into());
+            let as_text = |cell| Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into();
+            return each_cell(&cells, |cell, slot| *slot = as_text(cell));
         }
         let (decimal_comma, grouped) = (self.dialect.delimiter == b';', self.dialect.grouped.position(name).is_some());
         let typing = Typing { decimal_comma, grouped, keep_spelling: self.keep_spelling };
-        cells.values(
-            rows,
-            #[inline(always)]
-            |cell, slot| match bare(text.as_bytes(), cell) {
-                (inside, true) if memchr::memchr(b'"', &text.as_bytes()[inside.clone()]).is_some() => {
-                    *slot = Value::from(&*unquote(text, cell))
-                }
-                (inside, _) => typing.store(text, inside, slot),
-            },
-        )
+        let inside = |cell: &Extent| Extent::from(bare(text.as_bytes(), *cell).0);
+        let is_bare = cells.iter().take(4).all(|cell| inside(cell).len() == cell.len());
+        match typing.decimals(text, &if is_bare { Cow::from(&cells) } else { cells.iter().map(inside).collect() }) {
+            Some(decimals) => decimals.column(|row, slot| store(typing, text, cells[row], slot)),
+            None => each_cell(
+                &cells,
+                #[inline(always)]
+                move |cell, slot| store(typing, text, cell, slot),
+            ),
+        }
+    }
+}
+
+/// Puts the value of a cell, with any quotes and spaces, in an empty slot.
+#[inline(always)]
+fn store(typing: Typing, text: &str, cell: Extent, slot: &mut Value) {
+    match bare(text.as_bytes(), cell) {
+        (inside, true) if memchr::memchr(b'"', &text.as_bytes()[inside.clone()]).is_some() => {
+            *slot = Value::from(&*unquote(text, cell))
+        }
+        (inside, _) => typing.store(text, inside, slot),
     }
 }
 
@@ -147,13 +160,12 @@ impl Syntax for Csv {
     }
 
     fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {
-        let named = || Keys::new(fields.named.iter().map(|(name, _)| name.clone()).collect());
-        let keys = if fields.whole { self.dialect.names.clone() } else { named() };
+        let keys = if fields.whole { self.dialect.names.clone() } else { fields.keys() };
         let columns = keys.iter().map(|name| self.column(text, rows, name)).collect();
         Column::records(keys, columns)
     }
 
-    fn has(&mut self, _: &str, _: &[u32], name: &Text) -> bool {
+    fn has(&self, _: &[u32], name: &Text) -> bool {
         self.dialect.names.position(name).is_some()
     }
 }

@@ -204,7 +204,7 @@ impl Decoder {
         }
         let (read, mut rows) = (rows.len(), Vec::from_iter(rows.start as u32..rows.end as u32));
         let Self { syntax, layout, .. } = self;
-        self.seen.extend(self.unseen.extract_if(.., |name| syntax.has(text, &rows, name)));
+        self.seen.extend(self.unseen.extract_if(.., |name| syntax.has(&rows, name)));
         let mut data = |rows: &[u32], fields: &Fields| match syntax.records(text, rows, fields) {
             Column::Records(datapoints) if layout.datapoints => datapoints.columns[0].clone(),
             records => records,

@@ -126,12 +126,10 @@ impl Syntax for Json {
         self.objects.column(text, rows, fields, &mut self.builder)
     }
 
-    fn has(&mut self, text: &str, rows: &[u32], name: &Text) -> bool {
-        let filled = |cells: Cells, row: usize| !cells.get(row).is_empty();
+    fn has(&self, rows: &[u32], name: &Text) -> bool {
         if self.datapoints {
-            let cells = self.objects.split(text, rows, &"d".into(), false).and_then(|data| data.cells(name));
-            return cells.is_some_and(|cells| (0..rows.len()).any(|row| filled(cells, row)));
+            return self.objects.has_within(rows, &"d".into(), name);
         }
-        self.objects.cells(name).is_some_and(|cells| rows.iter().any(|&row| filled(cells, row as usize)))
+        self.objects.cells(name).is_some_and(|cells| rows.iter().any(|&row| !cells.get(row as usize).is_empty()))
     }
 }

@@ -10,9 +10,9 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::formats::Compression;
 
-/// How much is read at a time.
-pub(super) const PIECE_BYTES: usize = 64 << 10;
-const QUEUED_PIECES: usize = 16;
+/// How much is read at a time: a block's worth, so that a full piece need not be copied.
+pub(super) const PIECE_BYTES: usize = 256 << 10;
+const QUEUED_PIECES: usize = 4;
 
 const PACKINGS: [(&[u8], Compression); 3] = [
     (b"\x1f\x8b", Compression::Gzip),
@@ -88,11 +88,18 @@ fn peek(mut stream: Stream, marks: &[&[u8]]) -> io::Result<(Vec<u8>, Stream)> {
 
 /// Hands on pieces as they come, for as long as `send` says they are wanted.
 fn pump(mut text: Stream, send: impl Fn(Vec<u8>) -> bool) -> io::Result<()> {
-    let mut buffer = vec![0; PIECE_BYTES];
-    while let len @ 1.. = read_some(&mut text, &mut buffer)?
-        && send(buffer[..len].to_vec())
-    {}
-    Ok(())
+    let mut buffer = Vec::new();
+    loop {
+        buffer.resize(PIECE_BYTES, 0);
+        let piece = match read_some(&mut text, &mut buffer)? {
+            0 => return Ok(()),
+            PIECE_BYTES => std::mem::take(&mut buffer),
+            len => buffer[..len].to_vec(),
+        };
+        if !send(piece) {
+            return Ok(());
+        }
+    }
 }
 
 fn read_some(stream: &mut Stream, buffer: &mut [u8]) -> io::Result<usize> {

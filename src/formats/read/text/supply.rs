@@ -17,6 +17,9 @@ use crate::{Error, ErrorKind, Result};
 const GATHER: Duration = Duration::from_millis(2);
 const POLL: Duration = Duration::from_millis(20);
 
+/// How much of a file is read before its format is known.
+const HEAD_BYTES: usize = 64 << 10;
+
 /// An input as it is stored.
 pub(crate) enum Raw {
     File(File),
@@ -79,7 +82,7 @@ impl Supply {
                 }
                 about => {
                     let start = file.stream_position()?;
-                    supply.head.reserve_exact(about.len().min(PIECE_BYTES as u64) as usize);
+                    supply.head.reserve_exact(about.len().min(HEAD_BYTES as u64) as usize);
                     (&file).take(supply.head.capacity() as u64).read_to_end(&mut supply.head)?;
                     if cfg!(unix) && wrapping.is_plain(&supply.head) {
                         supply.done.fetch_add(supply.head.len() as u64, Ordering::Relaxed);
@@ -118,7 +121,7 @@ impl Supply {
         let (mut head, ended) = (std::mem::take(&mut self.head), self.ended());
         head.drain(..std::mem::take(&mut self.taken));
         let len = head.len();
-        let more = if 3 * len > most { most.saturating_sub(len) } else { len } + PIECE_BYTES;
+        let more = if 3 * len > most { most.saturating_sub(len) } else { len } + HEAD_BYTES;
         head.reserve_exact(more + PIECE_BYTES);
         match self.next_region(more) {
             Some(region) => region.read(&mut head, len)?,
@@ -200,7 +203,11 @@ impl Supply {
                     if buffer.len() == len {
                         deadline = Some(Instant::now() + GATHER);
                     }
-                    buffer.extend_from_slice(&piece);
+                    if buffer.is_empty() && piece.len() >= size {
+                        *buffer = piece
+                    } else {
+                        buffer.extend_from_slice(&piece)
+                    }
                 }
                 Ok(Err(error)) => self.rest = Rest::Failed(cannot_read(&self.name, error)),
                 Err(RecvTimeoutError::Disconnected) => self.rest = Rest::Ended,

@@ -89,7 +89,7 @@ pub(super) trait Syntax: Send {
     fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column;
 
     /// Whether the data of one of those records has the field `name`.
-    fn has(&mut self, _text: &str, _rows: &[u32], _name: &Text) -> bool {
+    fn has(&self, _rows: &[u32], _name: &Text) -> bool {
         true
     }
 }

@@ -1,0 +1,59 @@
+//! Columns of any values.
+
+use std::ops::Deref;
+
+use super::containers::Items;
+use super::{Types, Value};
+
+/// A value for each row. It dereferences to a slice.
+#[derive(Debug)]
+pub struct Values {
+    items: Items,
+    /// The types that they may have, if none owns memory. Their maker often knows, which saves several passes.
+    pub(super) inline: Option<Types>,
+}
+
+impl Values {
+    pub(crate) fn new(values: Vec<Value>, inline: Option<Types>) -> Self {
+        Self { items: Items(values), inline }
+    }
+
+    pub(super) fn take(&mut self) -> Vec<Value> {
+        std::mem::take(&mut self.items.0)
+    }
+}
+
+impl Deref for Values {
+    type Target = [Value];
+
+    #[inline]
+    fn deref(&self) -> &[Value] {
+        &self.items.0
+    }
+}
+
+impl Drop for Values {
+    fn drop(&mut self) {
+        if self.inline.is_some() {
+            self.items.forget();
+        }
+    }
+}
+
+/// Notes the types of values as they are made, which costs nothing where the compiler knows them.
+#[derive(Clone, Copy)]
+pub(crate) struct Census(Types);
+
+impl Census {
+    pub const EMPTY: Self = Self(Types::NONE);
+
+    #[inline(always)]
+    pub fn add(&mut self, value: &Value) {
+        self.0 = self.0 | if value.is_inline() { value.kind() } else { Types::CONTAINER };
+    }
+
+    /// The column of the `values` that it has seen.
+    pub fn of(self, values: Vec<Value>) -> Values {
+        Values::new(values, Some(self.0).filter(|kinds| !kinds.meets(Types::CONTAINER)))
+    }
+}
