@@ -5,7 +5,6 @@ use fearless_simd::u8x32;
 use foldhash::HashMap;
 
 use super::Builder;
-use super::classes::ENDS;
 use super::lanes::{self, padded, part};
 use super::scan::{Scan, Scanner, Wanted, flaw};
 use super::slots::{Place, RECORD, Slots};
@@ -40,10 +39,8 @@ pub(super) struct Joint {
     /// Which cell the next value goes to, or [`Joint::END`].
     pub slot: u32,
     pub len: u16,
-    /// How many of its bytes are among the [`ENDS`].
-    pub ends: u8,
     /// The joints that are expected after the next value, and the start of that value if it is an object.
-    next: [u16; 2],
+    next: [u16; 3],
     pub inner: u16,
     scope: Scope,
 }
@@ -57,8 +54,7 @@ impl Joint {
         let used = if spelling.len() < HEAD { (1 << spelling.len()) - 1 } else { 0 };
         let (head, len) = (padded(spelling, 0, |head| *head), spelling.len() as u16);
         let tally = Self::tally(memchr::memchr_iter(b'\n', spelling).count() as u32, Self::counts(scope, slot));
-        let ends = spelling.iter().filter(|byte| ENDS.contains(byte)).count() as u8;
-        Self { head, expected: used | 1, used, tally, slot, len, ends, next: [0; 2], inner: 0, scope }
+        Self { head, expected: used | 1, used, tally, slot, len, next: [0; 3], inner: 0, scope }
     }
 
     /// How many members of the record a joint starts.
@@ -124,17 +120,15 @@ impl Joints {
     #[inline(always)]
     pub(super) fn known(&self, simd: impl Simd, last: &Joint, window: &[u8; HEAD]) -> Option<(usize, &Joint)> {
         let get = |index: u16| Some((usize::from(index), self.all.get(usize::from(index))?));
-        let first = get(last.next[0])?;
-        if first.1.starts(simd, window) {
-            return Some(first);
+        for index in last.next {
+            // Until `last` has all its successors, the slow way gives it them.
+            let expected = get(index).filter(|&(index, _)| index != Self::STRANGER)?;
+            if expected.1.starts(simd, window) {
+                return Some(expected);
+            }
         }
-        let second = get(last.next[1])?;
-        if second.1.starts(simd, window) {
-            return Some(second);
-        }
-        // Until `last` has its two successors, the slow way gives it them.
-        let other = get(self.by_sketch[sketch(window, first.1.scope)]).filter(|_| second.0 != Self::STRANGER)?;
-        (other.1.starts(simd, window) && other.1.scope == first.1.scope).then_some(other)
+        let scope = get(last.next[0])?.1.scope;
+        get(self.by_sketch[sketch(window, scope)]).filter(|(_, other)| other.starts(simd, window) && other.scope == scope)
     }
 
     /// Scans the joint at `at`, and learns that it can follow `last`. Gives its number and its end.
@@ -155,7 +149,7 @@ impl Joints {
             self.by_sketch[padded(spelling, 0, |window| sketch(window, scope))] = index as u16;
             let next = &mut self.all[last].next;
             if !next.contains(&(index as u16)) {
-                *next = [index as u16, next[0]];
+                *next = [index as u16, next[0], next[1]];
             }
         }
         Ok((index, passed.end))

@@ -1,7 +1,7 @@
 //! Tests on many bytes at once. Each gives a bit for each byte, the first byte lowest.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, mask8x64, u8x16, u8x64};
+use fearless_simd::{Level, dispatch, u8x16};
 
 /// Tests 16 bytes with the instructions that every processor of the target has, so that scalar code can inline it.
 macro_rules! test_16 {
@@ -45,18 +45,6 @@ pub(crate) fn padded<const N: usize, T>(bytes: &[u8], at: usize, test: impl FnOn
 #[inline(always)]
 pub(crate) fn part<const N: usize>(window: &[u8], at: usize) -> &[u8; N] {
     window[at..at + N].try_into().expect("the lengths are equal")
-}
-
-/// Lists the places of `bits`, counted from `at`, in `room` for 64. Gives how many they are.
-#[inline(always)]
-pub(crate) fn list_places(simd: impl Simd, bits: u64, at: usize, room: &mut [u16]) -> usize {
-    let places = u8x64::from_fn(simd, |lane| lane as u8).compress(mask8x64::from_bitmask(simd, bits));
-    let ((low, high), count) = (places.widen(), bits.count_ones() as usize);
-    (low + at as u16).store_slice(&mut room[..32]);
-    if count > 32 {
-        (high + at as u16).store_slice(&mut room[32..64]);
-    }
-    count
 }
 
 #[inline(always)]

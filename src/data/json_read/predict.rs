@@ -166,7 +166,7 @@ impl Predictor {
         table: &mut Table,
     ) -> Pause {
         let (classes, covered) = (&*self.classes, &bytes[..self.classes.end]);
-        let (mut walk, mut rank) = (*kept, classes.rank(kept.at));
+        let mut walk = *kept;
         loop {
             let cells = table.next_cells();
             let mut joint = &self.joints.all[walk.joint];
@@ -176,7 +176,7 @@ impl Predictor {
                 (walk.joint, joint) = next;
                 let len = usize::from(joint.len) % HEAD;
                 let (at, value) = (walk.at + len, part(window, len));
-                (walk.at, walk.tally, rank) = (at, walk.tally + joint.tally, rank + usize::from(joint.ends));
+                (walk.at, walk.tally) = (at, walk.tally + joint.tally);
                 let Some(cell) = cells.get_mut(joint.slot as usize) else {
                     if !walk.leave(open, cells) {
                         break Pause::AfterRow;
@@ -184,27 +184,15 @@ impl Predictor {
                     joint = &self.joints.all[walk.joint];
                     continue;
                 };
-                let end = classes.confirm(
-                    rank,
-                    #[inline(always)]
-                    || Some(at + short_scalar(value, || classes.non_digits(at), || classes.stops_after(at))?),
-                );
-                match end {
-                    Some(Ok(end)) => walk.at = end,
-                    Some(Err(end)) => {
-                        std::hint::cold_path();
-                        (walk.at, rank) = (end, classes.rank(end));
-                    }
-                    None if value[0] == b'{'
-                        && joint.inner != 0
-                        && walk.enter(open, joint.slot, joint.inner.into()) =>
-                    {
+                let Some(len) = short_scalar(value, || classes.non_digits(at), || classes.stops_after(at)) else {
+                    if value[0] == b'{' && joint.inner != 0 && walk.enter(open, joint.slot, joint.inner.into()) {
                         joint = &self.joints.all[walk.joint];
                         continue;
                     }
-                    None => break Pause::AfterJoint,
-                }
-                *cell = Extent::new(at, walk.at);
+                    break Pause::AfterJoint;
+                };
+                *cell = Extent::new(at, at + len);
+                walk.at += len;
             };
             let goes_on = matches!(pause, Pause::AfterRow) && {
                 table.add(&walk);
@@ -215,7 +203,6 @@ impl Predictor {
                 return pause;
             }
             walk = Walk::starting(walk.at + usize::from(self.gap.len) - 1, Joint::lines(walk.tally + self.gap.tally));
-            rank += usize::from(self.gap.ends);
         }
     }
 }

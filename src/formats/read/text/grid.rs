@@ -4,10 +4,9 @@
 //! theirs takes no step for each cell. [`Rows`](super::rows::Rows) reads any row, and says what is wrong with one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, mask8x64, u8x64};
 
 use crate::data::json_read::Extent;
-use crate::data::json_read::lanes::list_places;
 
 /// How many bytes are searched at a time: few enough that they and their places stay in the first-level cache.
 pub(super) const STRETCH: usize = 8192;
@@ -39,7 +38,14 @@ impl Places {
     /// Puts the places of `bits`, in the 64 bytes from `at`, after the first `len`. Gives how many there then are.
     #[inline(always)]
     fn put(&mut self, simd: impl Simd, len: usize, at: usize, bits: u64) -> usize {
-        len + list_places(simd, bits, at, &mut self.all[1 + len % STRETCH..])
+        let places = u8x64::from_fn(simd, |lane| lane as u8).compress(mask8x64::from_bitmask(simd, bits));
+        let ((low, high), count) = (places.widen(), bits.count_ones() as usize);
+        let room = &mut self.all[1 + len % STRETCH..];
+        (low + at as u16).store_slice(&mut room[..32]);
+        if count > 32 {
+            (high + at as u16).store_slice(&mut room[32..64]);
+        }
+        len + count
     }
 
     fn found(&self) -> &[u16] {
