@@ -2,6 +2,7 @@
 //!
 //! JSON would not do: it is slower, and it loses the spelling of cells.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -52,7 +53,7 @@ impl Encoder {
         texts.iter().fold(self.len(texts.len()), |encoder, text| encoder.text(text))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, value: &Value) -> &mut Self {
         match value {
             Value::Null => self.byte(NULL),
@@ -60,12 +61,20 @@ impl Encoder {
             Value::Int(int) => self.byte(INT).word(*int as u64),
             Value::Float(float) => self.byte(FLOAT).word(float.to_bits()),
             Value::Text(text) => self.byte(TEXT).text(text),
-            Value::Array(values) => values.iter().fold(self.byte(ARRAY).len(values.len()), Self::value),
-            Value::Object(fields) => fields.values().iter().fold(self.byte(OBJECT).texts(fields.keys()), Self::value),
+            Value::Array(values) => self.byte(ARRAY).len(values.len()).values(values),
+            Value::Object(fields) => self.byte(OBJECT).texts(fields.keys()).values(fields.values()),
             Value::Spelled(spelled) => {
-                self.byte(SPELLED).text(&spelled.text).byte(spelled.long.into()).value(&spelled.value)
+                self.byte(SPELLED).text(&spelled.text).byte(spelled.long.into()).values(from_ref(&spelled.value))
             }
         }
+    }
+
+    #[inline(never)]
+    pub fn values(&mut self, values: &[Value]) -> &mut Self {
+        for value in values {
+            self.value(value);
+        }
+        self
     }
 }
 
@@ -108,14 +117,9 @@ impl<'a> Decoder<'a> {
         self.bytes.split_off(..len)
     }
 
-    #[inline]
-    fn str(&mut self) -> Option<&'a str> {
-        simdutf8::basic::from_utf8(self.slice()?).ok()
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self) -> Option<Text> {
-        self.str().map(Text::new)
+        Text::from_utf8(self.slice()?)
     }
 
     fn many<T>(&mut self, len: usize, one: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
@@ -148,12 +152,12 @@ impl<'a> Decoder<'a> {
         Some(keys)
     }
 
-    /// The next value if it is a text, without a copy. Any other value is left for [`Decoder::value`].
+    /// The bytes of the next value if it is a text. Any other value is left for [`Decoder::value`].
     #[inline]
     #[cfg(feature = "parquet")]
-    pub fn text_value(&mut self) -> Option<&'a str> {
+    pub fn text_value(&mut self) -> Option<&'a [u8]> {
         self.bytes = self.bytes.strip_prefix(&[TEXT])?;
-        self.str()
+        self.slice()
     }
 
     #[inline(always)]

@@ -51,8 +51,8 @@ enum Len { L0, L1, L2, L3, L4, L5, L6, L7, L8, L9, L10, L11, L12, L13, L14, L15 
 impl Inline {
     /// Built in registers from overlapping loads: a `memcpy` of unknown length costs three times as much.
     #[inline]
-    fn new(text: &str) -> Option<Self> {
-        let (bytes, len) = (text.as_bytes(), text.len());
+    fn new(bytes: &[u8]) -> Option<Self> {
+        let len = bytes.len();
         let (low, high) = match len {
             0 => (0, 0),
             1..4 => ([0, len / 2, len - 1].iter().fold(0, |low, &at| low | u64::from(bytes[at]) << (8 * at)), 0),
@@ -82,7 +82,7 @@ impl Text {
     /// Copies `text`.
     #[inline]
     pub fn new(text: &str) -> Self {
-        Self(Inline::new(text).map_or_else(|| Repr::Shared(text.into()), Repr::Inline))
+        Self(Inline::new(text.as_bytes()).map_or_else(|| Repr::Shared(text.into()), Repr::Inline))
     }
 
     /// Puts a copy of `text[range]` in a slot that holds `null`. Readers make most texts, and this is their way: where
@@ -104,9 +104,12 @@ impl Text {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn is_inline(&self) -> bool {
-        matches!(self.0, Repr::Inline(_))
+    /// A copy of `bytes`, if they are UTF-8.
+    #[inline]
+    pub(crate) fn from_utf8(bytes: &[u8]) -> Option<Self> {
+        let is_ascii = |inline: &Inline| inline.bits() & u128::from_ne_bytes([0x80; 16]) == 0;
+        let short = Inline::new(bytes).filter(is_ascii).map(|inline| Self(Repr::Inline(inline)));
+        short.or_else(|| simdutf8::basic::from_utf8(bytes).ok().map(Self::new))
     }
 
     /// Its hash. Unlike [`Hash`], this is small enough to be inlined in a loop.

@@ -25,7 +25,7 @@ impl RowShapes {
             }
             _ => match data.get(row) {
                 Value::Object(ref object) if let Some(shape) = self.number(object.keys()) => {
-                    object.values().iter().fold(out.byte(shape), Encoder::value)
+                    out.byte(shape).values(object.values())
                 }
                 value => out.byte(UNSHAPED).value(&value),
             },

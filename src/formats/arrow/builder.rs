@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use arrow_array::builder::{
-    ArrayBuilder, BooleanBuilder, Decimal128Builder, Float64Builder, Int64Builder, LargeStringBuilder, UInt64Builder,
+    ArrayBuilder, BooleanBuilder, Decimal128Builder, Float64Builder, Int64Builder, LargeBinaryBuilder, UInt64Builder,
 };
 use arrow_array::types::Date32Type;
-use arrow_array::{Array, ArrayRef, Int64Array, LargeListArray, NullArray, make_array};
+use arrow_array::{Array, ArrayRef, Int64Array, LargeListArray, LargeStringArray, NullArray, make_array};
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{DataType, FieldRef, TimeUnit};
 use jiff::tz::TimeZone;
@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 use super::kind::Exact;
 use super::temporal::Temporal;
 use crate::data::json_write::Rfc3339;
-use crate::data::{Number, Time, Value};
+use crate::data::{Number, Text, Time, Value};
 
 /// Builds an array of a type that [`Kind`](super::kind::Kind) has chosen for the values that it is given.
 pub(super) enum Builder {
@@ -23,10 +23,16 @@ pub(super) enum Builder {
     Int(Int64Builder),
     Unsigned(UInt64Builder),
     Float(Float64Builder),
-    Text(LargeStringBuilder),
+    /// The texts are checked all at once, at the end.
+    Text(LargeBinaryBuilder),
     Temporal(Temporal, DataType, Int64Builder),
     Decimal(Exact, Decimal128Builder),
-    List { field: FieldRef, items: Box<Builder>, ends: Vec<i64>, nulls: NullBufferBuilder },
+    List {
+        field: FieldRef,
+        items: Box<Builder>,
+        ends: Vec<i64>,
+        nulls: NullBufferBuilder,
+    },
 }
 
 impl Builder {
@@ -49,7 +55,7 @@ impl Builder {
                 Some(exact) => {
                     Self::Decimal(exact, Decimal128Builder::with_capacity(rows).with_data_type(other.clone()))
                 }
-                None => Self::Text(LargeStringBuilder::with_capacity(rows, 0)),
+                None => Self::Text(LargeBinaryBuilder::with_capacity(rows, 0)),
             },
         }
     }
@@ -101,7 +107,7 @@ impl Builder {
         match (self, value) {
             (Self::Float(builder), _) => builder.append_option(value.as_number().map(Number::to_f64)),
             (Self::Int(builder), _) => builder.append_option(value.as_number().and_then(Number::to_int)),
-            (Self::Text(builder), Value::Text(text)) => builder.append_value(text),
+            (Self::Text(builder), Value::Text(text)) => builder.append_value(text.as_bytes()),
             (Self::Bool(builder), Value::Bool(truth)) => builder.append_value(*truth),
             (builder, _) => builder.push_rare(value),
         }
@@ -113,8 +119,8 @@ impl Builder {
             (Self::Bool(builder), _) => builder.append_option((!value.is_null()).then(|| *value == Value::Bool(true))),
             (Self::Unsigned(builder), _) => builder.append_option(value.to_key().parse().ok()),
             (Self::Text(builder), Value::Null) => builder.append_null(),
-            (Self::Text(builder), Value::Spelled(spelled)) => builder.append_value(&spelled.text),
-            (Self::Text(builder), _) => builder.append_value(value.to_key().as_str()),
+            (Self::Text(builder), Value::Spelled(spelled)) => builder.append_value(spelled.text.as_bytes()),
+            (Self::Text(builder), _) => builder.append_value(value.to_key().as_bytes()),
             (Self::Temporal(temporal, _, builder), _) => {
                 builder.append_option(value.as_str().and_then(|text| temporal.count(text)))
             }
@@ -132,10 +138,10 @@ impl Builder {
 
     /// [`Builder::push`] for text that is no value yet.
     #[inline]
-    pub fn push_text(&mut self, text: &str) {
+    pub fn push_text(&mut self, text: &[u8]) {
         match self {
             Self::Text(builder) => builder.append_value(text),
-            other => other.push(&text.into()),
+            other => other.push(&Text::from_utf8(text).into()),
         }
     }
 
@@ -147,7 +153,9 @@ impl Builder {
             Self::Int(builder) => Arc::new(builder.finish()),
             Self::Unsigned(builder) => Arc::new(builder.finish()),
             Self::Float(builder) => Arc::new(builder.finish()),
-            Self::Text(builder) => Arc::new(builder.finish()),
+            Self::Text(builder) => {
+                Arc::new(LargeStringArray::try_from_binary(builder.finish()).expect("only texts were added"))
+            }
             Self::Temporal(_, data_type, builder) => temporal(builder.finish(), data_type),
             Self::Decimal(_, builder) => Arc::new(builder.finish()),
             Self::List { field, items, ends, nulls } => {
@@ -181,7 +189,7 @@ pub(super) fn times(mut nanos: Vec<i64>, data_type: &DataType, zone: &TimeZone) 
         } else {
             text.clear();
             clock.write(time, &mut text);
-            builder.push_text(&String::from_utf8_lossy(&text));
+            builder.push_text(&text);
         }
     }
     builder.finish()

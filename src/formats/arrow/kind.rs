@@ -60,7 +60,7 @@ impl Kind {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, value: &Value) -> u16 {
         match value {
             Value::Null => 0,
@@ -74,6 +74,7 @@ impl Kind {
         }
     }
 
+    #[inline(never)]
     fn note_rare(&mut self, value: &Value) -> u16 {
         match value {
             Value::Array(values) if value.size().depth <= LIST_DEPTH => {

@@ -135,7 +135,7 @@ impl Encoder for ParquetWriter {
             Field::new(name.as_str(), data_type, true)
         };
         let fields: Vec<_> = state.columns.names().zip(state.columns.paths()).enumerate().map(field).collect();
-        let spool = state.spool.close();
+        let spool = state.spool.close().map_err(|error| state.output.failed(error))?;
         let table = Table { schema: Arc::new(Schema::new(fields)), places, time, zone: options.zone.clone(), spool };
         Arc::new(table).write(&mut state.output, options.threads).map_err(|error| state.output.failed(cause(error)))?;
         state.output.close()

@@ -13,7 +13,7 @@ use tempfile::SpooledTempFile;
 use super::builder::Builder;
 use crate::data::packed::{Decoder, Encoder, Shapes};
 use crate::data::{Column, Stamp};
-use crate::formats::write::lock;
+use crate::formats::write::{Aligned, lock};
 
 /// The bytes of a batch.
 pub(super) struct Piece {
@@ -28,13 +28,13 @@ pub(super) struct Piece {
 impl Piece {
     pub fn new<'a>(stamps: &[Stamp], leaves: impl IntoIterator<Item = &'a Column>) -> Self {
         let (rows, mut ends, mut nulls) = (stamps.len(), Vec::new(), 0);
-        let mut bytes = Encoder(Vec::with_capacity(rows * 64));
+        let mut bytes = Encoder(Vec::with_capacity(rows * 128));
         stamps.iter().fold(&mut bytes, |bytes, stamp| bytes.word(stamp.time.0 as u64));
         for leaf in leaves {
             let values = leaf.view(rows);
-            for row in 0..rows {
-                bytes.value(&values[row]);
-                nulls += usize::from(values[row].is_null());
+            for value in (0..rows).map(|row| &values[row]) {
+                bytes.value(value);
+                nulls += usize::from(value.is_null());
             }
             ends.push(bytes.0.len());
         }
@@ -51,14 +51,14 @@ struct End {
 
 /// Pieces that are being collected.
 pub(super) struct Spool {
-    file: SpooledTempFile,
+    file: Aligned<SpooledTempFile>,
     ends: Vec<End>,
     weight: usize,
 }
 
 impl Spool {
     pub fn new(file: SpooledTempFile) -> Self {
-        Self { file, ends: vec![End::default()], weight: 0 }
+        Self { file: Aligned::new(file), ends: vec![End::default()], weight: 0 }
     }
 
     /// Adds a piece, with the place of each leaf that has one.
@@ -74,9 +74,10 @@ impl Spool {
     }
 
     /// Takes all pieces, for reading.
-    pub fn close(&mut self) -> Spooled {
-        let file = Mutex::new(mem::replace(&mut self.file, SpooledTempFile::new(0)));
-        Spooled { file, ends: mem::take(&mut self.ends), weight: self.weight }
+    pub fn close(&mut self) -> io::Result<Spooled> {
+        self.file.flush()?;
+        let file = Mutex::new(mem::replace(self.file.0.get_mut(), SpooledTempFile::new(0)));
+        Ok(Spooled { file, ends: mem::take(&mut self.ends), weight: self.weight })
     }
 }
 
@@ -167,7 +168,7 @@ impl Cursor<'_> {
 }
 
 /// Moves the next cell to `builder`; a text goes without an allocation.
-#[inline]
+#[inline(always)]
 fn move_cell(cells: &mut Decoder, builder: &mut Builder) -> Option<()> {
     match cells.text_value() {
         Some(text) => builder.push_text(text),

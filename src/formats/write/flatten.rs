@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use crate::data::{Batch, Column, Keys, Text, Types, Value};
+use crate::data::{Batch, Column, Keys, Text, Value};
 
 /// What a batch holds at one path, objects aside: those have leaves of their own.
 pub(crate) struct Leaf {
@@ -45,9 +45,7 @@ fn split(column: &Column, rows: usize, path: Vec<Text>, leaves: &mut Vec<Leaf>) 
                 split(column, rows, below(&path, key), leaves);
             }
         }
-        _ if !column.possible_kinds(rows).meets(Types::OBJECT) => {
-            leaves.push(Leaf { path, column: column.clone(), first_row: 0 })
-        }
+        _ if !column.has_objects(rows) => leaves.push(Leaf { path, column: column.clone(), first_row: 0 }),
         _ => {
             let (values, mut root, mut found) = (column.view(rows), Node::at(path), Vec::new());
             (0..rows).for_each(|row| root.add(&values[row], row, rows, &mut found));

@@ -1,5 +1,6 @@
 //! Datapoints to bytes.
 
+mod aligned;
 mod columns;
 mod csv;
 mod csv_rows;
@@ -12,6 +13,7 @@ mod staged;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use aligned::Aligned;
 pub(crate) use columns::Columns;
 pub(crate) use flatten::{Leaf, leaves};
 pub(crate) use jobs::Jobs;

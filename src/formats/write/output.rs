@@ -1,16 +1,13 @@
 //! Where encoded bytes go, packed or not.
 
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use super::{Jobs, Staged, StagedFile, WriteOptions};
+use super::{Aligned, Jobs, Staged, StagedFile, WriteOptions};
 use crate::formats::{Compression, Format};
 use crate::{Error, Result};
-
-/// How many bytes are written at a time. Linux takes writes that are large and aligned at a third of the cost.
-const WRITE_BYTES: usize = 128 << 10;
 
 /// What a [`Writer`](super::Writer) writes to.
 pub enum Target {
@@ -33,7 +30,7 @@ pub(crate) struct Output {
     name: String,
     /// The target and the file beside it, unless bytes are gone once they are written.
     staging: Option<(PathBuf, PathBuf, Staged)>,
-    bytes: BufWriter<Box<dyn Write + Send>>,
+    bytes: Aligned<Box<dyn Write + Send>>,
     packer: Option<Packer>,
 }
 
@@ -51,14 +48,14 @@ impl Output {
             }
             Target::Stdout => ("to standard output", Box::new(Terminal(io::stdout()))),
         };
-        Ok(Self { name: name.into(), staging: None, bytes: BufWriter::with_capacity(WRITE_BYTES, stream), packer })
+        Ok(Self { name: name.into(), staging: None, bytes: Aligned::new(stream), packer })
     }
 
     fn to_file(path: PathBuf, packer: Option<Packer>) -> Result<Self> {
         let (file, staged) = StagedFile::create(&path)?.into_parts();
         let name = path.display().to_string();
         let staging = staged.temporary().map(Path::to_owned).map(|temporary| (path, temporary, staged));
-        Ok(Self { name, staging, bytes: BufWriter::with_capacity(WRITE_BYTES, Box::new(file)), packer })
+        Ok(Self { name, staging, bytes: Aligned::new(Box::new(file)), packer })
     }
 
     /// Whether nothing shows until it is closed, so that it can be [restarted](Self::restart).
@@ -139,10 +136,7 @@ impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match &mut self.packer {
             Some(packer) => packer.write(bytes, &mut self.bytes),
-            None => {
-                let room = WRITE_BYTES - self.bytes.buffer().len() % WRITE_BYTES;
-                self.bytes.write(&bytes[..bytes.len().min(room)])
-            }
+            None => self.bytes.write(bytes),
         }
     }
 
