@@ -67,7 +67,9 @@ impl Column {
                 values.truncate(len);
                 values
             }
-            other => (0..len).map(|row| other.get(row)).collect(),
+            Self::Numbers(numbers) => numbers.to_values(len),
+            Self::Same(value) => vec![value.clone(); len],
+            Self::Records(records) => (0..len).map(|row| records.object(row)).collect(),
         }
     }
 
@@ -109,6 +111,16 @@ impl Column {
         match self {
             Self::Values(values) if let Some(kinds) = values.inline => kinds,
             _ => self.kinds(len),
+        }
+    }
+
+    /// Whether one of the first `len` rows is an object.
+    pub(crate) fn has_objects(&self, len: usize) -> bool {
+        match self {
+            Self::Numbers(_) => false,
+            Self::Values(values) if values.inline.is_some() => false,
+            Self::Values(values) => values[..len].iter().any(|value| matches!(value, Value::Object(_))),
+            _ => self.kinds(len) == Types::OBJECT,
         }
     }
 

@@ -39,11 +39,14 @@ impl Numbers {
     }
 
     pub(crate) fn values(&self) -> &[Value] {
-        let values = || match &self.typed {
-            Typed::Floats(floats) => floats.iter().map(|&float| float.into()).collect(),
-            Typed::Ints(ints) => ints.iter().map(|&int| int.into()).collect(),
-        };
-        self.values.get_or_init(|| Values::new(values(), Some(Types::NUMBER.or_null())))
+        self.values.get_or_init(|| Values::new(self.to_values(usize::MAX), Some(Types::NUMBER.or_null())))
+    }
+
+    pub(super) fn to_values(&self, most: usize) -> Vec<Value> {
+        match &self.typed {
+            Typed::Floats(floats) => floats.iter().take(most).map(|&float| float.into()).collect(),
+            Typed::Ints(ints) => ints.iter().take(most).map(|&int| int.into()).collect(),
+        }
     }
 
     pub(super) fn pick(&self, rows: impl Iterator<Item = usize>) -> Self {

@@ -11,13 +11,6 @@ use super::{Array, Number, Object, Size, Text, Types, json_write};
 /// `==` compares content: `1` equals `1.0`, and the order of keys does not count. `Display` gives JSON.
 #[derive(Default)]
 pub enum Value {
-    // Those that own memory come first: their tags then follow that of shared text, and one comparison finds them all.
-    /// An array.
-    Array(Array),
-    /// An object, in the order of its keys.
-    Object(Object),
-    /// A number or boolean that is written out as it was read. [`Value::plain`] sees through it.
-    Spelled(Arc<Spelled>),
     /// `null`.
     #[default]
     Null,
@@ -29,6 +22,12 @@ pub enum Value {
     Float(f64),
     /// Text.
     Text(Text),
+    /// An array.
+    Array(Array),
+    /// An object, in the order of its keys.
+    Object(Object),
+    /// A number or boolean that is written out as it was read. [`Value::plain`] sees through it.
+    Spelled(Arc<Spelled>),
 }
 
 /// A value together with its spelling in the input.
@@ -127,11 +126,23 @@ impl Value {
     /// Whether it owns nothing beyond its two words.
     #[inline(always)]
     pub(super) fn is_inline(&self) -> bool {
-        match self {
-            Self::Null | Self::Bool(_) | Self::Int(_) | Self::Float(_) => true,
-            Self::Text(text) => text.is_inline(),
-            _ => false,
+        const fn bit(value: Value) -> u64 {
+            let bit = 1 << value.last_byte();
+            std::mem::forget(value);
+            bit
         }
+        const SHORT_TEXTS: u64 = 0xffff;
+        const SCALARS: u64 = bit(Value::Null) | bit(Value::Bool(true)) | bit(Value::Int(0)) | bit(Value::Float(0.0));
+        const { assert!(SCALARS.count_ones() == 4 && SCALARS & SHORT_TEXTS == 0) };
+        (SHORT_TEXTS | SCALARS) >> self.last_byte() & 1 == 1
+    }
+
+    /// The length of a short text, and otherwise the tag. A `match` takes three times as long to sort these out.
+    #[inline(always)]
+    const fn last_byte(&self) -> u8 {
+        const { assert!(size_of::<Self>() == 16) };
+        // SAFETY: a short text fills all 16 bytes, and only its last has values to spare, so every tag is there.
+        unsafe { std::ptr::from_ref(self).cast::<u8>().add(15).read() }
     }
 
     /// `*self = value`, for hot loops. As `value` need not be dropped if a panic unwinds, it can be written straight from

@@ -239,6 +239,11 @@ impl Script {
         Needs { fields: self.chain.usage().fields(), time }
     }
 
+    /// The fields that may arrive as `null`, though it needs all of the data.
+    pub(crate) fn overwritten(&self) -> Vec<Text> {
+        self.chain.usage().overwritten()
+    }
+
     /// What it needs decoded if only which rows come out matters, and not their data.
     pub fn needs_to_filter(&self) -> Needs {
         let fields = self.chain.usage().then(&super::Usage::nothing()).fields();

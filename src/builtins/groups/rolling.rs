@@ -40,7 +40,7 @@ struct Rolling {
     method: Method,
 }
 
-/// How the answers are found. Each way takes rows whose causes are their positions in [`Scope::ticks`].
+/// How the answers are found.
 enum Method {
     Slide(Chain),
     FilterAndSlide(Filtered),
@@ -49,27 +49,30 @@ enum Method {
 
 impl Rolling {
     fn ticks(&mut self, stamps: &[Stamp]) -> (Vec<Tick>, Option<Failure>) {
-        let (mut ticks, span, timed) = (vec![Tick::default(); stamps.len()], self.span, self.timed);
-        for (row, (stamp, tick)) in stamps.iter().zip(&mut ticks).enumerate() {
+        let (span, timed, mut failed) = (self.span, self.timed, None);
+        let tick = |(row, stamp): (usize, &Stamp)| {
             let (order, count) = self.positions.get(stamp.lane);
-            *count += 1;
-            match if timed { order.advance(stamp.time).map(|_| stamp.time.0) } else { Ok(*count) } {
-                Ok(at) => *tick = Tick { at, expired: at.saturating_sub(span), enters: true },
-                Err(error) => return (ticks[..row].to_vec(), Some(stamp.fail(error))),
+            let at = if timed { stamp.time.0 } else { std::mem::replace(count, *count + 1) };
+            if timed && let Err(error) = order.advance(stamp.time) {
+                failed.get_or_insert_with(|| (row, stamp.fail(error)));
             }
-        }
-        (ticks, None)
+            Tick { at, expired: at.saturating_sub(span), enters: true }
+        };
+        let mut ticks = Vec::from_iter(stamps.iter().enumerate().map(tick));
+        let (row, failure) = failed.unzip();
+        ticks.truncate(row.unwrap_or(stamps.len()));
+        (ticks, failure)
     }
 }
 
 impl Operator for Rolling {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, _: &[Column]) -> Partial {
         let (ticks, disordered) = self.ticks(stamps);
-        let (scope, rows) = (Scope { ticks: &ticks, ..scope }, numbered(&stamps[..ticks.len()]));
+        let (scope, rows) = (Scope { ticks: &ticks, ..scope }, &stamps[..ticks.len()]);
         let answers = match &mut self.method {
             Method::Slide(statistics) => statistics.all(scope, &mut rows.into(), input),
-            Method::FilterAndSlide(filtered) => filtered.all(scope, &rows, input),
-            Method::Rerun(rerun) => rerun.all(scope, &rows, input),
+            Method::FilterAndSlide(filtered) => filtered.all(scope, &numbered(rows), input),
+            Method::Rerun(rerun) => rerun.all(scope, rows, input),
         };
         let failure = answers.failure.map(|failure| Failure { cause: stamps[answers.len].cause, ..failure });
         Partial { failure: failure.or(disordered), ..answers }
@@ -110,6 +113,7 @@ struct Filtered {
 }
 
 impl Filtered {
+    /// The causes of `rows` are their positions.
     fn all(&mut self, scope: Scope, rows: &[Stamp], input: &Column) -> Partial {
         let (passed, failure) =
             gather(|out| self.filters.push(scope, Batch { stamps: rows.to_vec(), data: input.clone() }, out));
@@ -130,8 +134,7 @@ impl Filtered {
             ticks.resize(steps.len(), Tick { enters, ..tick });
             last_steps.push((steps.len() - 1, *latest > Some(tick.expired)));
         }
-        let mut steps: Batch = steps.into_iter().collect();
-        number(&mut steps.stamps);
+        let steps: Batch = steps.into_iter().collect();
         let answers = self.statistics.all(Scope { ticks: &ticks, ..scope }, &mut steps.stamps.into(), &steps.data);
         let answered = last_steps.into_iter().take_while(|&(step, _)| step < answers.len);
         let values = answered.map(|(step, any)| if any { answers.data.get(step) } else { Value::Null }).collect();

@@ -77,7 +77,10 @@ impl ByKey {
         }
         check_keys(table.in_order.len() + 1, scope.limits)?;
         let lane = self.inner.open(outer);
-        table.lanes.insert_unique(text.hash_with(hasher), (text.into_owned(), lane), |(key, _)| key.hash_with(hasher));
+        let (len, hash) = (table.lanes.len(), |(key, _): &(Text, Lane)| key.hash_with(hasher));
+        // While a table fits the cache, a second probe is what a look-up costs most, and a sparse one seldom needs it.
+        table.lanes.reserve(if (32..1 << 13).contains(&len) { 2 * len } else { 1 }, hash);
+        table.lanes.insert_unique(text.hash_with(hasher), (text.into_owned(), lane), hash);
         table.in_order.push(lane);
         self.keys.resize(self.inner.outer.len(), Value::Null);
         self.keys[lane as usize] = key.clone();

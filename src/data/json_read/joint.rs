@@ -128,7 +128,8 @@ impl Joints {
             }
         }
         let scope = get(last.next[0])?.1.scope;
-        get(self.by_sketch[sketch(window, scope)]).filter(|(_, other)| other.starts(simd, window) && other.scope == scope)
+        get(self.by_sketch[sketch(window, scope)])
+            .filter(|(_, other)| other.starts(simd, window) && other.scope == scope)
     }
 
     /// Scans the joint at `at`, and learns that it can follow `last`. Gives its number and its end.

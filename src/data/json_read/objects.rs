@@ -98,8 +98,15 @@ impl Objects {
         &self.predictor.joints.slots
     }
 
-    /// Decodes `fields` of these rows. `text` is what was scanned.
-    pub(crate) fn column(&mut self, text: &str, rows: &[u32], fields: &Fields, builder: &mut Builder) -> Column {
+    /// Decodes `fields` of these rows. `text` is what was scanned. In whole objects, the `spared` fields may be `null`.
+    pub(crate) fn column(
+        &mut self,
+        text: &str,
+        rows: &[u32],
+        fields: &Fields,
+        spared: &[Text],
+        builder: &mut Builder,
+    ) -> Column {
         let is_object = |&row: &u32| self.rows[row as usize].members < Row::OTHER;
         if !fields.whole && (fields.named.is_empty() || rows.iter().all(is_object)) {
             let columns =
@@ -108,8 +115,9 @@ impl Objects {
         }
         let regular = rows.iter().filter(|&&row| self.is_regular(row as usize)).count();
         if fields.whole && regular == rows.len() {
-            let (shape, all) = (self.shape.clone(), Fields::all());
-            let columns = shape.iter().map(|name| self.field(text, rows, name, &all, builder)).collect();
+            let (shape, fields) =
+                (self.shape.clone(), |name| Fields { whole: !spared.contains(name), named: Vec::new() });
+            let columns = shape.iter().map(|name| self.field(text, rows, name, &fields(name), builder)).collect();
             return Column::records(shape, columns);
         }
         let values = Vec::from_iter(rows.iter().map(|&row| match self.rows[row as usize] {
@@ -147,7 +155,7 @@ impl Objects {
                 return Column::records(fields.keys(), parts.into_iter().zip(&fields.named).map(column).collect());
             }
             if let Some(inner) = self.split(text, slot, &cells) {
-                return inner.column(text, &Vec::from_iter(0..rows.len() as u32), fields, builder);
+                return inner.column(text, &Vec::from_iter(0..rows.len() as u32), fields, &[], builder);
             }
         }
         builder.column(text, &cells)

@@ -101,6 +101,16 @@ impl Usage {
         fields
     }
 
+    /// The fields whose values do not matter, though all of the input is needed: they are only set or removed.
+    pub fn overwritten(&self) -> Vec<Text> {
+        let is_lost = |name: &&Text| {
+            let loses = |part: &Part| part.path.first().map_or(part.replaced.contains(name), |first| first != *name);
+            !self.reads.whole && self.reads.get(name).is_none() && self.passes.iter().all(loses)
+        };
+        let whole = self.passes.iter().find(|part| part.path.is_empty());
+        whole.iter().flat_map(|part| &part.replaced).filter(is_lost).cloned().collect()
+    }
+
     fn pass(&mut self, path: Vec<Text>, replaced: Vec<Text>) {
         // Branches multiply the parts, so past a point they are simply read.
         const FOLLOWED: usize = 16;

@@ -1,9 +1,12 @@
 //! Operators from functions of one row. The function is written once; the loop over a batch is made here.
 
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::{Body, Operator, Partial, PerLane, Scope, Stamps};
-use crate::data::{Census, Column, Lane, Stamp, Time, Value, View};
+use crate::data::{Census, Column, Lane, Stamp, Time, Typed, Value, View};
 use crate::{Limits, Result};
 
 /// A datapoint, with the values of the transform's value arguments.
@@ -11,8 +14,8 @@ pub(crate) struct Row<'a> {
     /// Its time. A transform that declares `moves_time` may set it.
     pub time: Time,
     pub(super) lane: Lane,
-    pub(super) cause: u32,
-    index: usize,
+    /// Its position among the rows that came together.
+    pub(super) index: usize,
     input: &'a View<'a>,
     args: &'a [View<'a>],
     pub(super) scope: &'a Scope<'a>,
@@ -21,7 +24,7 @@ pub(crate) struct Row<'a> {
 impl<'a> Row<'a> {
     #[inline(always)]
     pub fn new(scope: &'a Scope, stamp: &Stamp, index: usize, input: &'a View, args: &'a [View]) -> Self {
-        Self { time: stamp.time, lane: stamp.lane, cause: stamp.cause, index, input, args, scope }
+        Self { time: stamp.time, lane: stamp.lane, index, input, args, scope }
     }
 
     /// Its data.
@@ -89,31 +92,65 @@ pub(crate) fn each_row(
     args: &[Column],
     mut answer: impl FnMut(&mut Row) -> Result<Value>,
 ) -> Partial {
-    let len = stamps.len();
-    let (input, args) = (input.view(len), views(args, len));
+    let (input, args) = (input.view(stamps.len()), views(args, stamps.len()));
     let args = &args[..];
-    let (mut values, mut census) = (vec![Value::Null; len], Census::EMPTY);
+    each_stamp(
+        stamps,
+        #[inline(always)]
+        |stamp, index| {
+            let mut row = Row::new(&scope, stamp, index, &input, args);
+            Ok((answer(&mut row)?, row.time))
+        },
+    )
+}
+
+/// [`Operator::all`], from the answer and its time for each stamp and position.
+#[inline(always)]
+fn each_stamp(stamps: &mut Stamps, mut answer: impl FnMut(&Stamp, usize) -> Result<(Value, Time)>) -> Partial {
+    let len = stamps.len();
+    let (mut values, mut census) = (Vec::from_iter((0..len).map(|_| Value::Null)), Census::EMPTY);
     for (index, slot) in values.iter_mut().enumerate() {
         let stamp = stamps[index];
-        let mut row = Row::new(&scope, &stamp, index, &input, args);
-        match answer(&mut row) {
-            Ok(value) => {
+        match answer(&stamp, index) {
+            Ok((value, time)) => {
                 census.add(&value);
                 std::mem::forget(std::mem::replace(slot, value));
+                if time != stamp.time {
+                    stamps.to_mut()[index].time = time;
+                }
             }
-            Err(error) => {
-                return Partial { failure: Some(stamps[index].fail(error)), ..Partial::whole(values.into(), index) };
-            }
-        }
-        if row.time != stamp.time {
-            stamps.to_mut()[index].time = row.time;
+            Err(error) => return Partial { failure: Some(stamp.fail(error)), ..Partial::whole(values.into(), index) },
         }
     }
     Partial::whole(census.of(values).into(), len)
 }
 
+/// The data's numbers, if there is no argument but the data itself.
+pub(super) fn lone_numbers<'a>(data: &'a Column, args: &[Column]) -> Option<&'a Typed> {
+    match (data, args) {
+        (Column::Numbers(numbers), []) => Some(&numbers.typed),
+        (Column::Numbers(numbers), [Column::Numbers(arg)]) if Arc::ptr_eq(numbers, arg) => Some(&numbers.typed),
+        _ => None,
+    }
+}
+
+/// Calls `step` with the row of such a number. Its type is known here, so the checks and conversions are compiled away.
+#[inline(always)]
+pub(super) fn with_number<T>(
+    (scope, stamp, index): (&Scope, &Stamp, usize),
+    number: impl Into<Value>,
+    step: impl FnOnce(&mut Row) -> T,
+) -> T {
+    let value = ManuallyDrop::new(number.into());
+    let view = ManuallyDrop::new(View::same(&value));
+    step(&mut Row::new(scope, stamp, index, &view, std::slice::from_ref(&view)))
+}
+
 /// An operator that is a function of one row.
 pub(super) trait RowWise: Clone + Send + 'static {
+    /// Whether it is worth a second loop, for floats.
+    const IS_STATISTIC: bool = false;
+
     fn answer(&mut self, row: &mut Row) -> Result<Value>;
 
     fn forget(&mut self, _lanes: &[Lane]) {}
@@ -129,7 +166,31 @@ pub(super) trait RowWise: Clone + Send + 'static {
 
 impl<T: RowWise> Operator for T {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
-        each_row(scope, stamps, input, args, |row| self.answer(row))
+        if T::IS_STATISTIC
+            && let Some(Typed::Floats(floats)) = lone_numbers(input, args)
+        {
+            let floats = &floats[..stamps.len()];
+            return each_stamp(
+                stamps,
+                #[inline(always)]
+                |stamp, index| {
+                    with_number(
+                        (&scope, stamp, index),
+                        floats[index],
+                        #[inline(always)]
+                        |row| Ok((self.answer(row)?, row.time)),
+                    )
+                },
+            );
+        }
+        each_row(
+            scope,
+            stamps,
+            input,
+            args,
+            #[inline(always)]
+            |row| self.answer(row),
+        )
     }
 
     fn one(

@@ -178,6 +178,7 @@ fn answer_in_halves(links: &mut [Link], scope: Scope, stamps: &mut Stamps, input
     for half in [0..stamps.len() / 2, stamps.len() / 2..stamps.len()] {
         if failure.is_none() {
             let mut part = Stamps::Borrowed(&stamps[half.clone()]);
+            let scope = Scope { ticks: scope.ticks.get(half.clone()).unwrap_or_default(), ..scope };
             let answers = deeper(|| answer(links, scope, &mut part, &input.slice(half)));
             values.append(&mut answers.data.into_values(answers.len));
             answered.extend_from_slice(&part);

@@ -12,6 +12,8 @@ pub(super) struct Zip {
     lanes: PerLane<Waiting>,
     /// Counts the calls, in the upper half of a word, so that a cause in this one outranks any in an earlier one.
     call: u64,
+    /// The lanes for which an argument that looks ahead has answered in this call.
+    answered: Vec<Lane>,
 }
 
 #[derive(Clone)]
@@ -40,7 +42,7 @@ fn move_front(from: &mut VecDeque<Value>, len: usize, to: &mut Vec<Value>) {
 impl Zip {
     pub fn new(args: usize) -> Self {
         let waiting = Waiting { rows: VecDeque::new(), columns: vec![VecDeque::new(); 1 + args] };
-        Self { lanes: PerLane::new(waiting), call: 0 }
+        Self { lanes: PerLane::new(waiting), call: 0, answered: Vec::new() }
     }
 
     pub fn reset(&mut self, lanes: &[Lane]) {
@@ -53,13 +55,20 @@ impl Zip {
 
     pub fn push(&mut self, scope: Scope, args: &mut [Chain], mut batch: Batch, keep_data: bool) -> Prepared {
         let causes = number(&mut batch.stamps);
-        let mut data = VecDeque::from(if keep_data { batch.data.clone().into_values(batch.len()) } else { Vec::new() });
         for run in batch.stamps.chunk_by(|a, b| a.lane == b.lane) {
-            let waiting = self.lanes.get(run[0].lane);
-            waiting.rows.extend(run.iter().map(|&stamp| (stamp, 0)));
-            append(&mut data, run.len(), &mut waiting.columns[0]);
+            self.lanes.get(run[0].lane).rows.extend(run.iter().map(|&stamp| (stamp, 0)));
         }
-        let (mut ready, args, mut failure) = self.answer(args, |arg, out| arg.push(scope, batch.clone(), out));
+        if keep_data {
+            self.hold(0, &batch.stamps, batch.data.clone());
+        }
+        let (mut ready, args, mut failure) = self.answer(args, |zip, column, arg| {
+            if !arg.is_direct() {
+                return failure_of(arg.push(scope, batch.clone(), &mut |answers| zip.note(column, answers)));
+            }
+            let answers = arg.all(scope, &mut Stamps::Borrowed(&batch.stamps), &batch.data);
+            zip.hold(column, &batch.stamps[..answers.len], answers.data);
+            answers.failure
+        });
         let outer =
             ready.stamps.iter_mut().map(|stamp| &mut stamp.cause).chain(failure.as_mut().map(|it| &mut it.cause));
         outer.for_each(|cause| *cause = causes[*cause as usize]);
@@ -67,22 +76,22 @@ impl Zip {
     }
 
     pub fn finish(&mut self, scope: Scope, args: &mut [Chain], ends: &[End]) -> Prepared {
-        self.answer(args, |arg, out| arg.finish(scope, ends, out))
+        self.answer(args, |zip, column, arg| {
+            failure_of(arg.finish(scope, ends, &mut |answers| zip.note(column, answers)))
+        })
     }
 
     /// Runs each argument, and releases the rows that are then complete, in the order in which they became so.
-    fn answer(&mut self, args: &mut [Chain], run: impl Fn(&mut Chain, Sink) -> Flow) -> Prepared {
+    fn answer(
+        &mut self,
+        args: &mut [Chain],
+        run: impl Fn(&mut Self, usize, &mut Chain) -> Option<Failure>,
+    ) -> Prepared {
         self.call = self.call.wrapping_add(1 << 32);
-        let (mut answered, mut failure) = (Vec::new(), None);
-        for (arg, column) in args.iter_mut().zip(1..) {
-            let flow = run(arg, &mut |answers| {
-                self.note(column, answers, &mut answered);
-                Ok(())
-            });
-            failure = Failure::earliest(failure, failure_of(flow));
-        }
+        let failures = args.iter_mut().zip(1..).map(|(arg, column)| run(self, column, arg));
+        let failure = failures.fold(None, Failure::earliest);
         let (mut stamps, mut columns) = (Vec::new(), vec![Vec::new(); 1 + args.len()]);
-        for lane in answered {
+        for lane in self.answered.drain(..) {
             let waiting = self.lanes.get(lane);
             let ready = waiting.columns[1..].iter().map(VecDeque::len).min().unwrap_or_default();
             stamps.extend(waiting.rows.range(..ready).map(|&(stamp, known)| Stamp { cause: known as u32, ..stamp }));
@@ -104,7 +113,8 @@ impl Zip {
         (Batch { stamps, data: columns.remove(0) }, columns, failure)
     }
 
-    fn note(&mut self, column: usize, answers: Batch, answered: &mut Vec<Lane>) {
+    /// Takes the answers of an argument that looks ahead.
+    fn note(&mut self, column: usize, answers: Batch) -> Flow {
         let mut values = VecDeque::from(answers.data.into_values(answers.stamps.len()));
         for run in answers.stamps.chunk_by(|a, b| a.lane == b.lane) {
             let Waiting { rows, columns } = self.lanes.get(run[0].lane);
@@ -112,7 +122,16 @@ impl Zip {
                 *known = (*known).max(self.call | u64::from(answer.cause));
             }
             append(&mut values, run.len(), &mut columns[column]);
-            answered.push(run[0].lane);
+            self.answered.push(run[0].lane);
+        }
+        Ok(())
+    }
+
+    /// Takes values that are known as soon as their rows are.
+    fn hold(&mut self, column: usize, stamps: &[Stamp], data: Column) {
+        let mut values = VecDeque::from(data.into_values(stamps.len()));
+        for run in stamps.chunk_by(|a, b| a.lane == b.lane) {
+            append(&mut values, run.len(), &mut self.lanes.get(run[0].lane).columns[column]);
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::{Lane, Time, Value};
 
 /// Where a rolling window stands at one row. Positions are times, or counts of rows.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Tick {
     /// The row's position.
     pub at: i64,
@@ -48,9 +48,11 @@ pub(crate) fn slidable<S: Statistic, W: Slide + for<'a> From<&'a S>>(empty: S) -
 struct Sliding<W>(PerLane<W>);
 
 impl<W: Slide> RowWise for Sliding<W> {
+    const IS_STATISTIC: bool = true;
+
     #[inline(always)]
     fn answer(&mut self, row: &mut Row) -> Result<Value> {
-        let (window, tick) = (self.0.get(row.lane), row.scope.ticks[row.cause as usize]);
+        let (window, tick) = (self.0.get(row.lane), row.scope.ticks[row.index]);
         window.expire(tick.expired);
         if tick.enters {
             window.enter(tick.at, row)?;

@@ -1,12 +1,10 @@
 //! Statistics: one piece of code for running results, and for a window's last result.
 
-use std::mem::ManuallyDrop;
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::adapters::RowWise;
+use super::adapters::{RowWise, lone_numbers, with_number};
 use super::*;
-use crate::data::{BATCH_ROWS, Batch, Column, Lane, Origin, Stamp, Time, Typed, Value, View};
+use crate::data::{BATCH_ROWS, Batch, Column, Lane, Origin, Stamp, Time, Typed, Value};
 use crate::{Error, Result};
 
 /// Something known of all rows so far. Its result is only asked for where it is used.
@@ -53,6 +51,8 @@ pub(super) struct SoFar<S> {
 }
 
 impl<S: Statistic> RowWise for SoFar<S> {
+    const IS_STATISTIC: bool = true;
+
     #[inline(always)]
     fn answer(&mut self, row: &mut Row) -> Result<Value> {
         let state = self.states.get(row.lane);
@@ -131,8 +131,7 @@ impl<S: Statistic> Summary<S> {
         None
     }
 
-    /// [`Summary::tally`] for numbers that are both the data and any argument. Their type is known here, so the
-    /// statistic's checks and conversions are compiled away.
+    /// [`Summary::tally`] for [`lone_numbers`].
     fn tally_numbers(
         &mut self,
         scope: &Scope,
@@ -143,9 +142,12 @@ impl<S: Statistic> Summary<S> {
             stamps,
             #[inline(always)]
             move |state, stamp, index| {
-                let value = ManuallyDrop::new(numbers[index].into());
-                let view = ManuallyDrop::new(View::same(&value));
-                state.update(&Row::new(scope, stamp, 0, &view, std::slice::from_ref(&view)))
+                with_number(
+                    (scope, stamp, index),
+                    numbers[index],
+                    #[inline(always)]
+                    |row| state.update(row),
+                )
             },
         )
     }
@@ -210,14 +212,5 @@ impl<S: Statistic> Stage for Summary<S> {
 
     fn copy(&self) -> Result<Box<dyn Stage>> {
         Ok(Box::new(self.clone()))
-    }
-}
-
-/// The data's numbers, if there is no argument but the data itself.
-fn lone_numbers<'a>(data: &'a Column, args: &[Column]) -> Option<&'a Typed> {
-    match (data, args) {
-        (Column::Numbers(numbers), []) => Some(&numbers.typed),
-        (Column::Numbers(numbers), [Column::Numbers(arg)]) if Arc::ptr_eq(numbers, arg) => Some(&numbers.typed),
-        _ => None,
     }
 }

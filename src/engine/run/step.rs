@@ -97,7 +97,7 @@ pub(crate) struct Scope<'a> {
     pub nesting: &'a Nesting<'a>,
     /// The previous result of the enclosing `scan`.
     pub acc: &'a Value,
-    /// The enclosing `rolling`'s window at each row, by the row's cause.
+    /// The enclosing `rolling`'s window at each row.
     pub ticks: &'a [Tick],
     pub cancel: Option<&'a AtomicBool>,
     /// Whether the rows of each lane lie together, and are many.

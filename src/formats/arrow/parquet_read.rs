@@ -12,12 +12,14 @@ use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Encoding;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{ColumnChunkMetaData, ParquetStatisticsPolicy};
+use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::statistics::Statistics;
 
 use super::decode::Decoder;
 use super::table;
-use crate::data::{Fields, Text};
+use super::temporal::Temporal;
+use crate::data::{Fields, Text, Value};
 use crate::formats::read::{Chunk, Chunks, ReadOptions, Table};
 use crate::formats::write::lock;
 use crate::{Error, Result};
@@ -35,8 +37,7 @@ struct Parquet {
 /// Reads the footer of a Parquet file.
 pub(crate) fn open_parquet(file: File, options: &ReadOptions) -> Result<Arc<dyn Table>> {
     let file = SharedFile { len: file.len(), file: Arc::new(Mutex::new(file)), at: 0 };
-    let settings = ArrowReaderOptions::new().with_column_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let metadata = guarded(|| ArrowReaderMetadata::load(&file, settings))?;
+    let metadata = guarded(|| ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()))?;
     table::check_names(metadata.schema())?;
     let (schema, groups) = (metadata.schema().clone(), metadata.metadata().row_groups());
     let before = table::rows_before(groups.iter().map(|group| group.num_rows().clamp(0, u32::MAX.into()) as u64));
@@ -64,6 +65,21 @@ fn keeping_dictionaries(metadata: &ArrowReaderMetadata) -> Result<ArrowReaderMet
     ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)
 }
 
+impl Parquet {
+    /// The earliest time at the start of a column of timestamps that has no `null` there. The footer says, where reading
+    /// even one row would unpack a page.
+    fn earliest(&self, name: &str) -> Option<Value> {
+        let data_type = self.schema.fields().find(name)?.1.data_type();
+        let chunks = self.metadata.metadata().row_groups().first()?.columns();
+        match (data_type, chunks.iter().find(|chunk| chunk.column_path().parts() == [name])?.statistics()?) {
+            (DataType::Timestamp(..), Statistics::Int64(counts)) if counts.null_count_opt() == Some(0) => {
+                Temporal::of(data_type)?.printer(&self.zone)(*counts.min_opt()?).ok()
+            }
+            _ => None,
+        }
+    }
+}
+
 impl Table for Parquet {
     fn columns(&self) -> Vec<Text> {
         table::names(&self.schema)
@@ -74,7 +90,7 @@ impl Table for Parquet {
     }
 
     fn sample(&self, rows: usize, fields: &Fields) -> Result<Chunk> {
-        table::sample(self, rows, fields)
+        table::sample(self, rows, fields, |name| self.earliest(name))
     }
 
     fn parts(&self) -> usize {

@@ -56,7 +56,7 @@ impl Table for Frame {
     }
 
     fn sample(&self, rows: usize, fields: &Fields) -> Result<Chunk> {
-        sample(self, rows, fields)
+        sample(self, rows, fields, |_| None)
     }
 
     fn parts(&self) -> usize {
@@ -98,10 +98,19 @@ pub(super) fn check_names(schema: &Schema) -> Result<()> {
 }
 
 /// The first `rows` of the columns in `fields`. One that cannot be decoded is `null` here: the script may not need it.
-pub(super) fn sample(table: &dyn Table, rows: usize, fields: &Fields) -> Result<Chunk> {
+/// For one row, a column's `typical` value will do, if that is known.
+pub(super) fn sample(
+    table: &dyn Table,
+    rows: usize,
+    fields: &Fields,
+    typical: impl Fn(&str) -> Option<Value>,
+) -> Result<Chunk> {
     let mut names = table.columns();
     names.retain(|name| fields.whole || fields.get(name).is_some());
     let column = |name: &Text| {
+        if let (1, Some(value)) = (rows, typical(name)) {
+            return vec![value];
+        }
         let (mut only, mut values) = (Fields::default(), Vec::new());
         only.entry(std::slice::from_ref(name)).whole = true;
         let parts = (0..table.parts()).map_while(|part| table.read(part, &only, None).ok());

@@ -31,6 +31,14 @@ pub(super) struct Plan {
     pub keep_spelling: bool,
     /// The fields to tell the ledger of, once a record has them.
     pub watched: Vec<Text>,
+    /// The fields that may be `null` in data that is needed whole.
+    pub overwritten: Vec<Text>,
+}
+
+impl Plan {
+    pub(super) fn new(needs: Needs) -> Self {
+        Self { needs, keep_spelling: false, watched: Vec::new(), overwritten: Vec::new() }
+    }
 }
 
 /// Asked now and then while waiting for input: whether to give up.

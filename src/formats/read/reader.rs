@@ -94,7 +94,7 @@ impl Reader {
     /// Reads the inputs on the calling thread, decoding at least what `needs` says.
     pub fn batches(self, needs: &Needs) -> Reading {
         let time_use = self.time_use.clone();
-        Reading::new(self.into_inputs(needs.clone(), Vec::new(), time_use))
+        Reading::new(self.into_inputs(Plan::new(needs.clone()), time_use))
     }
 
     #[cfg(feature = "pipeline")]
@@ -113,13 +113,14 @@ impl Reader {
         self.check(script)?;
         let watched = script.field_spans().into_iter().map(|(name, _)| name).collect();
         let time_use = if script.properties().reads_time { TimeUse::of(script) } else { self.time_use.clone() };
-        Ok(self.into_inputs(script.needs(time_is_written), watched, time_use))
+        let plan = Plan { watched, overwritten: script.overwritten(), ..Plan::new(script.needs(time_is_written)) };
+        Ok(self.into_inputs(plan, time_use))
     }
 
-    fn into_inputs(self, mut needs: Needs, watched: Vec<Text>, time_use: TimeUse) -> Inputs {
+    fn into_inputs(self, mut plan: Plan, time_use: TimeUse) -> Inputs {
         let merges = self.context.options.merge && !self.others.is_empty();
-        needs.time |= merges;
-        let plan = Arc::new(Plan { needs, keep_spelling: self.keep_spelling, watched });
+        plan.needs.time |= merges;
+        let plan = Arc::new(Plan { keep_spelling: self.keep_spelling, ..plan });
         let inputs =
             Inputs::new(self.first, self.others, self.context, plan, if merges { TimeUse::Merge } else { time_use });
         if merges { inputs.merged() } else { inputs }

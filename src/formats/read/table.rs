@@ -9,7 +9,7 @@ use super::layout::{DATAPOINT_KEYS, Layout, no_datapoint};
 use super::part::{Claim, Context, Faults, Halt, Opened, Part, Piece, Plan, Reject, Settled};
 use super::{Chunk, Chunks, Found, Sieve, Table};
 use crate::Result;
-use crate::data::{Batch, Column, Origin, Stamp, Text, Value, dates};
+use crate::data::{Batch, Column, Fields, Keys, Origin, Stamp, Text, Value, dates};
 use crate::formats::write::lock;
 
 /// `bytes` is how much of the reading's progress the table stands for.
@@ -23,6 +23,11 @@ pub(super) fn open_table(name: &str, table: Arc<dyn Table>, bytes: u64, context:
     let supply = move |layout: &Layout, plan: &Plan| {
         let (table, part) = (table.clone(), next.fetch_add(1, Ordering::Relaxed));
         let (mut fields, mut time) = (layout.record_fields(&plan.needs.fields), None);
+        let all = (!layout.datapoints && !plan.overwritten.is_empty()).then(|| Keys::new(table.columns()));
+        if let Some(all) = &all {
+            let used = all.iter().filter(|name| !plan.overwritten.contains(name));
+            fields = Fields { whole: false, named: used.map(|name| (name.clone(), Fields::all())).collect() };
+        }
         if let Some(clock) = &layout.clock {
             time = Some(clock.path.clone()).filter(|_| clock.time_of_day.is_none());
             time.is_none().then(|| fields.add(&clock.fields()));
@@ -30,10 +35,20 @@ pub(super) fn open_table(name: &str, table: Arc<dyn Table>, bytes: u64, context:
         let (parts, share) = (table.parts(), |parts: usize| bytes * parts as u64 / table.parts().max(1) as u64);
         (part < parts).then(|| done.fetch_add(share(part + 1) - share(part), Ordering::Relaxed))?;
         let before = table.rows_before(part);
-        let read = Box::new(move || table.read(part, &fields, time.as_deref()));
+        let read = Box::new(move || {
+            let (chunks, all) = (table.read(part, &fields, time.as_deref())?, all.clone());
+            Ok(Box::new(chunks.map(move |chunk| Ok(with_columns(chunk?, all.as_ref())))) as Chunks)
+        });
         Some(Ok((Source { read, before }, Claim { dry: false, more: part + 1 < parts })))
     };
     Ok(opened(found, layout, context.ledger.enter(name, "row"), Box::new(supply), context))
+}
+
+/// The chunk with `all` these columns, if they are given. Those that were not read are `null`.
+fn with_columns(chunk: Chunk, all: Option<&Keys>) -> Chunk {
+    let (Some(all), Column::Records(read)) = (all, &chunk.data) else { return chunk };
+    let column = |name| read.keys.position(name).map(|at| read.columns[at].clone()).unwrap_or_default();
+    Chunk { data: Column::records(all.clone(), all.iter().map(column).collect()), ..chunk }
 }
 
 /// The chunks are only ever pulled by the thread that runs the script, which is what a Python iterator may need.

@@ -30,6 +30,7 @@ pub(super) struct CsvDialect {
 pub(super) struct Csv {
     dialect: CsvDialect,
     keep_spelling: bool,
+    overwritten: Vec<Text>,
     grid: Grid,
     marks: Marks,
     /// The names of the columns that are wanted, and their places in a row.
@@ -43,11 +44,12 @@ pub(super) struct Csv {
 }
 
 impl Csv {
-    pub(super) fn new(dialect: CsvDialect, Wants { fields, keep_spelling, .. }: &Wants) -> Self {
+    pub(super) fn new(dialect: CsvDialect, Wants { fields, overwritten, keep_spelling, .. }: &Wants) -> Self {
         let is_wanted = |(_, name): &(usize, Text)| fields.whole || fields.get(name).is_some();
         let (places, wanted) = dialect.names.iter().cloned().enumerate().filter(is_wanted).unzip();
         Self {
             keep_spelling: *keep_spelling,
+            overwritten: overwritten.clone(),
             grid: Grid::default(),
             marks: Marks::default(),
             wanted: Keys::new(wanted),
@@ -161,7 +163,9 @@ impl Syntax for Csv {
 
     fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {
         let keys = if fields.whole { self.dialect.names.clone() } else { fields.keys() };
-        let columns = keys.iter().map(|name| self.column(text, rows, name)).collect();
+        let is_needed = |name| !(fields.whole && self.overwritten.contains(name));
+        let column = |name| if is_needed(name) { self.column(text, rows, name) } else { Column::default() };
+        let columns = keys.iter().map(column).collect();
         Column::records(keys, columns)
     }
 

@@ -57,10 +57,11 @@ impl Decoder {
         plan.watched.iter().for_each(|name| _ = data.entry(std::slice::from_ref(name)));
         let mut wanted = layout.record_fields(&data);
         layout.clock.iter().for_each(|clock| wanted.add(&clock.fields()));
+        let overwritten = if layout.datapoints { Vec::new() } else { plan.overwritten.clone() };
         let (datapoints, keep_spelling, limits) = (layout.datapoints, plan.keep_spelling, options.limits);
         Self {
             dialect: dialect.clone(),
-            syntax: dialect.syntax(Wants { fields: wanted, datapoints, keep_spelling, limits }),
+            syntax: dialect.syntax(Wants { fields: wanted, overwritten, datapoints, keep_spelling, limits }),
             fields: layout.record_fields(&plan.needs.fields),
             layout,
             skip_bad: options.skips(),

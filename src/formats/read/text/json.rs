@@ -13,12 +13,13 @@ pub(super) struct Json {
     dialect: JsonDialect,
     objects: Objects,
     builder: Builder,
+    overwritten: Vec<Text>,
     datapoints: bool,
     limits: Limits,
 }
 
 impl Json {
-    pub(super) fn new(dialect: JsonDialect, Wants { mut fields, datapoints, limits, .. }: Wants) -> Self {
+    pub(super) fn new(dialect: JsonDialect, Wants { mut fields, overwritten, datapoints, limits, .. }: Wants) -> Self {
         if datapoints {
             DATAPOINT_KEYS.into_iter().for_each(|key| _ = fields.entry(&[key.into()]));
         }
@@ -26,6 +27,7 @@ impl Json {
             objects: Objects::new(fields, &dialect.shape, Some(dialect.between.clone())),
             dialect,
             builder: Builder::default(),
+            overwritten,
             datapoints,
             limits,
         }
@@ -123,7 +125,7 @@ impl Syntax for Json {
     }
 
     fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {
-        self.objects.column(text, rows, fields, &mut self.builder)
+        self.objects.column(text, rows, fields, &self.overwritten, &mut self.builder)
     }
 
     fn has(&self, rows: &[u32], name: &Text) -> bool {

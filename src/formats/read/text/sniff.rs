@@ -202,7 +202,7 @@ impl Start<'_> {
 
     /// The first records that can be read, up to `rows` of them.
     fn sample(&mut self, dialect: &Dialect, rows: usize) -> Result<Vec<Value>> {
-        let plan = Plan { needs: Needs::all(), keep_spelling: false, watched: Vec::new() };
+        let plan = Plan::new(Needs::all());
         // A datapoint is one level deeper than its data.
         let limits = Limits { data_depth: self.options.limits.data_depth.saturating_add(1), ..self.options.limits };
         let mut decoder =

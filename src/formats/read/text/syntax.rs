@@ -21,6 +21,8 @@ pub(super) enum Dialect {
 pub(super) struct Wants {
     /// Fields of the records.
     pub fields: Fields,
+    /// Those that may be `null` in a whole record.
+    pub overwritten: Vec<Text>,
     pub datapoints: bool,
     pub keep_spelling: bool,
     pub limits: Limits,
