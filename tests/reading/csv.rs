@@ -5,7 +5,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::support::{for_all, options, read, read_with};
+use crate::support::{damaged, for_all, options, read, read_with};
 
 #[test]
 fn every_way_of_saving_a_table_gives_the_same_records() {
@@ -68,6 +68,18 @@ fn each_cell_is_typed_by_itself() {
 }
 
 #[test]
+fn beside_decimal_commas_a_point_sets_thousands_apart() {
+    let amounts = |text: &str| Vec::from_iter(read(".v", text).ok().iter().map(|line| line[2..].to_owned())).join(" ");
+    assert_eq!(
+        amounts("v;w\n950;0,5\n1.200;1\n-12.345.678,50;1\n10.100.200.250;1\n"),
+        r#"950 1200 -12345678.5 "10.100.200.250""#
+    );
+    assert_eq!(amounts("v;w\n1.200;0.5\n"), "1.2");
+    assert_eq!(amounts("v;w\n1.200;0,5\n52.52;1\n"), "1.2 52.52");
+    assert_eq!(amounts("v,w\n1.200,\"0,5\"\n"), "1.2");
+}
+
+#[test]
 fn a_wrong_row_names_its_line() {
     assert_eq!(read(".a", "a,b\n1,\"x\ny\"\n\n3\n").fails(&["1 cell,", "line 5"]), ["0 1"]);
     read(".a", "a,b\n1,2\n3,\"4\n5,6\n").fails(&["no closing quote", "line 3"]);
@@ -111,6 +123,21 @@ pub fn table() -> impl Strategy<Value = (String, Vec<String>)> {
         let rows = cells.iter().enumerate().map(|(row, cell)| format!("{row},{}\n", quoted(cell)));
         (String::from_iter(["t,a\n".into()].into_iter().chain(rows)), cells)
     })
+}
+
+/// Small blocks are read a row at a time, and a large one in bulk, so `read` holds the two ways to each other.
+#[test]
+fn long_tables_are_read_in_bulk_as_they_are_row_by_row() {
+    let cell =
+        select(&["", "7", "word", "\"a,b\"", "\"\"", "\"x\"\"y\"", "\"two\nlines\"", "a cell of some length"][..]);
+    let row = (vec(cell, 3), select(&["\n", "\r\n"][..])).prop_map(|(cells, end)| cells.join(",") + end);
+    let text = vec(row, 20..700).prop_map(|rows| format!("a,b,c\n{}{}", "1,2,3\n".repeat(50), rows.concat()));
+    let skipping = options(|options| (options.skip_bad, options.delimiter) = (true, Some(',')));
+    for_all(40, damaged(text), |text| {
+        let seen = read_with("[.a, .c]", &text, &skipping);
+        assert!(seen.error.is_some() || seen.outputs.len() > 40);
+        assert!(read(".b", [&text[..], b"\n1,2\n"].concat()).error.is_some());
+    });
 }
 
 #[test]

@@ -123,6 +123,17 @@ fn records_and_their_fields_are_those_of_serde_json() {
 }
 
 #[test]
+fn nested_fields_are_those_of_the_whole_record() {
+    let innermost = object(number());
+    let inner = object(prop_oneof![6 => innermost.boxed(), 1 => Just("null".to_owned()).boxed()]);
+    let record = vec(inner, 1..3).prop_map(|all| format!("{{\"a\":{}}}\n", all.join(",\"x\":{\"a\":1},\"a\":")));
+    for_all(150, (vec(record, 1..3), 1..8usize), |(records, copies)| {
+        let (text, fields) = (records.concat().repeat(copies), "[.a.a.a, .a.a.b, .a.b, .a.c.a]");
+        assert_eq!(read(fields, &text).ok(), read(&format!("[$, 0] | $(0) | {fields}"), &text).ok());
+    });
+}
+
+#[test]
 fn a_null_is_not_taken_for_an_object_without_the_field() {
     let text = "{\"o\":{\"x\":1}}\n{\"o\":null}\n{}\n";
     assert_eq!(read(".o | pick(\"x\")", text).ok(), ["0 {\"x\":1}", "0 null", "0 null"]);

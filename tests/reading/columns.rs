@@ -1,0 +1,119 @@
+//! Whole columns give what their cells would give one by one.
+
+use std::sync::Arc;
+
+use arrow_array::types::Int32Type;
+use arrow_array::{ArrayRef, DictionaryArray, Float64Array, Int64Array, RecordBatch, TimestampMillisecondArray};
+use parquet::arrow::ArrowWriter;
+use parquet::file::properties::WriterProperties;
+use pipescript::formats::arrow::open_table;
+use pipescript::formats::read::{Input, ReadOptions};
+use pipescript::{Datapoint, Limits, Script, Value};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::support::{bytes, for_all, read, run_on};
+
+#[test]
+fn cells_that_look_like_numbers_are_typed_as_they_are_alone() {
+    let cell = prop_oneof![
+        4 => "-?[1-9][0-9]{0,2}\\.[0-9]{1,4}",
+        2 => "-?[0-9]{1,20}",
+        2 => "-?[0-9]{0,12}\\.[0-9]{0,12}",
+        1 => "[-0-9.e:/é+]{0,22}",
+    ];
+    for_all(300, vec(cell, 1..100), |cells| {
+        let text =
+            String::from_iter(["v,n\n".into()].into_iter().chain(cells.iter().map(|cell| format!("{cell},1\n"))));
+        let options = ReadOptions { notimestamp: true, delimiter: Some(','), ..ReadOptions::default() };
+        let expected = Vec::from_iter(cells.iter().map(|cell| format!("0 {}", Value::from_cell(cell))));
+        assert_eq!(run_on(".v", vec![bytes("in", text)], &options, 1).ok(), expected);
+    });
+}
+
+#[test]
+fn operators_on_columns_of_numbers_agree_with_those_on_values() {
+    let number = || prop_oneof!["-?[0-9]\\.[0-9]", "-?[0-3]", "900719925474099[1-5]", "0\\.0"];
+    for_all(60, vec((number(), number()), 1..4), |pairs| {
+        let records = Vec::from_iter(pairs.iter().map(|(a, b)| format!("{{\"a\":{a},\"b\":{b}}}\n")));
+        let values = records.iter().map(|record| Value::from_json(record, &Limits::default()).unwrap());
+        let points = Vec::from_iter(values.map(|value| Datapoint::at(0, value)));
+        for operator in ["+", "-", "*", "/", "%", "^", "<", "<=", ">", ">="] {
+            let script = format!("[.a {operator} .b, .a {operator} 2, 0.5 {operator} .b, 1 / (.a / .b) {operator} .a]");
+            assert_eq!(read(&script, records.concat()).ok(), on_values(&script, &points), "{script}");
+        }
+    });
+}
+
+fn on_values(script: &str, points: &[Datapoint]) -> Vec<String> {
+    let mut script = Script::compile(script).unwrap();
+    script.run(points.to_vec()).map(Result::unwrap).map(|output| format!("{} {}", output.t, output.d)).collect()
+}
+
+/// A table of 20,000 rows, and the same as datapoints.
+fn table() -> (RecordBatch, Vec<Datapoint>) {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut reading = |row: i64| match random.u8(..100) {
+        _ if (7000..9500).contains(&row) => f64::NAN,
+        0 => f64::INFINITY,
+        _ => f64::from(random.i32(-500..500)) / 100.0,
+    };
+    let (rows, labels) = (0..20_000, [Some("a"), None, Some("a label that is not short")]);
+    let floats = Vec::from_iter(rows.clone().map(&mut reading));
+    let label = |row: i64| labels[(row * row / 7) as usize % 3];
+    let times = TimestampMillisecondArray::from_iter_values(rows.clone().map(|row| row * 3000)).with_timezone_utc();
+    let columns: [(&str, ArrayRef); 4] = [
+        ("time", Arc::new(times)),
+        ("k", Arc::new(rows.clone().map(label).collect::<DictionaryArray<Int32Type>>())),
+        ("v", Arc::new(Float64Array::from(floats.clone()))),
+        ("n", Arc::new(Int64Array::from_iter_values(rows.clone()))),
+    ];
+    let point = |row: i64| {
+        let record = serde_json::json!({"time": 0, "k": label(row), "v": floats[row as usize], "n": row});
+        Datapoint::at(row * 3, record)
+    };
+    (RecordBatch::try_from_iter(columns).unwrap(), rows.map(point).collect())
+}
+
+fn as_parquet(table: &RecordBatch) -> Input {
+    let properties = WriterProperties::builder().set_max_row_group_row_count(Some(9000)).build();
+    let mut writer = ArrowWriter::try_new(Vec::new(), table.schema(), Some(properties)).unwrap();
+    writer.write(table).unwrap();
+    bytes("in.parquet", writer.into_inner().unwrap())
+}
+
+#[test]
+fn a_table_gives_what_its_datapoints_give() {
+    let ((table, points), options) = (table(), ReadOptions::default());
+    let frame = || Input::Table {
+        name: "in".into(),
+        table: open_table(table.schema(), vec![table.slice(0, 1500), table.slice(1500, 18_500)], &options).unwrap(),
+    };
+    for script in [
+        ".v | window(1h, [count, sum, mean, min, max, max:t, stddev, median])",
+        ".v | window(1d, window(2h, max) | sum)",
+        ".v | [sum, min, min:t] | if last",
+        ".v | rolling(1m, [mean, max])",
+        ".n | window(1h, [sum, max])",
+        "map(.k, [.v:mean, count])",
+        "if .v > 4 | max(.v) | [.k, .n]",
+        "set(\"time\", 1) | del(\"v\")",
+    ] {
+        let expected = on_values(script, &points);
+        assert!(run_on(script, vec![frame()], &options, 2).ok() == expected, "{script}");
+        assert!(run_on(script, vec![as_parquet(&table)], &options, 2).ok() == expected, "{script} on Parquet");
+    }
+    for input in [frame(), as_parquet(&table)] {
+        run_on("if .n == 19000 | \"x\" * .n", vec![input], &options, 2).fails(&["row 19001"]);
+    }
+}
+
+#[test]
+fn a_field_that_is_overwritten_keeps_its_place_and_is_read_where_it_matters() {
+    for text in ["a,b,c\n1,2,3\n", "{\"a\":1,\"b\":2,\"c\":3}\n"] {
+        assert_eq!(read("set(\"a\", 5) | del(\"b\")", text).ok(), [r#"0 {"a":5,"c":3}"#]);
+        assert_eq!(read("set(\"c\", .b) | del(\"b\")", text).ok(), [r#"0 {"a":1,"c":2}"#]);
+        assert_eq!(read("ifelse(.c > 5, del(\"b\"))", text).ok(), [r#"0 {"a":1,"b":2,"c":3}"#]);
+        assert_eq!(read("ifelse(.c > 5, del(\"b\"), .b)", text).ok(), ["0 2"]);
+    }
+}
