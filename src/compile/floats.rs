@@ -1,16 +1,17 @@
 //! Operators over whole columns of floats, in loops that have no value to take apart.
 
 use std::borrow::Cow;
+use std::mem::ManuallyDrop;
 
 use crate::Result;
-use crate::data::{Column, Number, Numbers, Stamp, Typed, Types, Value, Values};
+use crate::data::{Column, Compact, Number, Stamp, Typed, Types, Value, Values, map_all};
 use crate::engine::{Body, Operator, Partial, Scope, Stamps};
 
 /// `general`, or else `apply` where one operand is a column of floats and the other is numbers.
 pub(super) fn arithmetic(general: Body, apply: impl Fn(Number, Number) -> Number + Clone + Send + 'static) -> Body {
     on_floats(general, false, move |a, b| {
         let answer = |pair| present(pair).map_or(f64::NAN, |(a, b)| apply(a, b).to_f64());
-        Numbers::floats(Vec::from_iter(a.iter().zip(b).map(answer))).into()
+        Compact::floats(Vec::from_iter(a.iter().zip(b).map(answer))).into()
     })
 }
 
@@ -43,30 +44,37 @@ struct OnFloats<F> {
     quick: F,
 }
 
-/// The first `len` rows as floats, if that changes none of them.
+/// The first `len` rows as floats, if all are numbers or `null`, and that changes none of them.
 fn floats(column: &Column, len: usize) -> Option<Cow<'_, [f64]>> {
-    let is_exact = |int: i64| int.unsigned_abs() <= 1 << 53;
+    #[inline(always)]
+    fn float(value: &Value) -> Option<f64> {
+        match *value {
+            Value::Float(float) => Some(float),
+            Value::Int(int) if int.unsigned_abs() <= 1 << 53 => Some(int as f64),
+            Value::Null => Some(f64::NAN),
+            _ => None,
+        }
+    }
     match column {
-        Column::Numbers(numbers) => match &numbers.typed {
+        Column::Compact(compact) => match &compact.typed {
             Typed::Floats(floats) => Some(floats[..len].into()),
-            Typed::Ints(ints) => {
-                ints.iter().all(|&int| is_exact(int)).then(|| ints[..len].iter().map(|&int| int as f64).collect())
-            }
+            Typed::Ints(ints) => map_all(&ints[..len], |&int| float(&ManuallyDrop::new(int.into()))).map(Cow::from),
+            Typed::Codes(..) => None,
         },
-        Column::Same(Value::Float(float)) => Some(vec![*float; len].into()),
-        Column::Same(Value::Int(int)) if is_exact(*int) => Some(vec![*int as f64; len].into()),
-        _ => None,
+        Column::Values(values) => map_all(&values[..len], float).map(Cow::from),
+        Column::Same(value) => Some(vec![float(value)?; len].into()),
+        Column::Records(_) => None,
     }
 }
 
 impl<F: Fn(&[f64], &[f64]) -> Column + Clone + Send + 'static> Operator for OnFloats<F> {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
-        let suits = |arg: &Column| match arg {
-            Column::Numbers(numbers) => self.takes_ints || matches!(numbers.typed, Typed::Floats(_)),
+        let is_float = |arg: &Column| match arg {
+            Column::Compact(compact) => matches!(compact.typed, Typed::Floats(_)),
             other => matches!(other, Column::Same(Value::Float(_))),
         };
         let len = stamps.len();
-        if args.iter().any(suits)
+        if (self.takes_ints || args.iter().any(is_float))
             && let Some(a) = floats(&args[0], len)
             && let Some(b) = floats(&args[1], len)
         {

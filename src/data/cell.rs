@@ -7,7 +7,7 @@ use super::decimal::Decimal;
 use super::decimals::Decimals;
 use super::json_read::lanes::{part, window};
 use super::json_read::{Extent, number};
-use super::{Spelled, Text, Value};
+use super::{Column, Spelled, Text, Value};
 
 /// How a table's cells become values.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,13 +21,14 @@ pub(crate) struct Typing {
 }
 
 impl Typing {
-    /// The numbers in `cells` that need no spelling, if the cells seem to be numbers.
-    pub(crate) fn decimals(self, text: &str, cells: &[Extent]) -> Option<Decimals> {
-        let mut decimals = Decimals::read(text.as_bytes(), cells, self.point())?;
-        if self.keep_spelling {
+    /// The values of `cells`. Those that are no everyday numbers are left to `store`, which is given their row.
+    #[inline(always)]
+    pub(crate) fn column(self, text: &str, cells: &[Extent], store: impl FnMut(usize, &mut Value)) -> Column {
+        let mut decimals = Decimals::read(text.as_bytes(), cells, self.point());
+        if let Some(decimals) = decimals.as_mut().filter(|_| self.keep_spelling) {
             decimals.retain(|number| self.is_plain(number));
         }
-        Some(decimals)
+        Decimals::column(decimals, cells.len(), store)
     }
 
     fn point(self) -> u8 {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use super::{Keys, Numbers, Object, Size, Types, Value, Values};
+use super::{Compact, Keys, Object, Size, Typed, Types, Value, Values};
 
 /// The data of a batch's rows. It may hold more rows than the batch, which are ignored. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -16,8 +16,8 @@ pub enum Column {
     Same(Value),
     /// Objects with the same keys, field by field, so that reading or setting a field builds no object.
     Records(Arc<Records>),
-    /// Numbers of one type, as a table stores them.
-    Numbers(Arc<Numbers>),
+    /// Numbers or texts, as a table stores them.
+    Compact(Arc<Compact>),
 }
 
 /// Objects with the same keys, as a column for each.
@@ -35,6 +35,18 @@ impl Column {
         Self::Records(Arc::new(Records { keys, columns }))
     }
 
+    /// What `store` puts in an empty slot for each of `len` rows. A value that it leaves alone is `null`.
+    #[inline(never)]
+    pub(crate) fn filled(len: usize, mut store: impl FnMut(usize, &mut Value)) -> Self {
+        let mut values = Vec::from_iter((0..len).map(|_| Value::Null));
+        for (row, slot) in values.iter_mut().enumerate() {
+            // The compiler cannot see that the slot is empty, and would ask what it must drop.
+            std::mem::forget(std::mem::take(slot));
+            store(row, slot);
+        }
+        values.into()
+    }
+
     /// The value of one row.
     #[inline]
     pub fn get(&self, row: usize) -> Value {
@@ -42,7 +54,7 @@ impl Column {
             Self::Values(values) => values[row].clone(),
             Self::Same(value) => value.clone(),
             Self::Records(records) => records.object(row),
-            Self::Numbers(numbers) => numbers.get(row),
+            Self::Compact(compact) => compact.get(row),
         }
     }
 
@@ -51,7 +63,7 @@ impl Column {
     pub fn view(&self, len: usize) -> View<'_> {
         match self {
             Self::Values(values) => View::each(&values[..len]),
-            Self::Numbers(numbers) => View::each(&numbers.values()[..len]),
+            Self::Compact(compact) => View::each(&compact.values()[..len]),
             Self::Same(value) => View::same(value),
             Self::Records(records) => {
                 View { values: &[], mask: usize::MAX, records: Some(Box::new((records, len, OnceCell::new()))) }
@@ -67,7 +79,7 @@ impl Column {
                 values.truncate(len);
                 values
             }
-            Self::Numbers(numbers) => numbers.to_values(len),
+            Self::Compact(compact) => compact.to_values(len),
             Self::Same(value) => vec![value.clone(); len],
             Self::Records(records) => (0..len).map(|row| records.object(row)).collect(),
         }
@@ -88,7 +100,7 @@ impl Column {
             Self::Values(values) => {
                 Values::new(rows.clone().map(|row| values[row].clone()).collect(), values.inline).into()
             }
-            Self::Numbers(numbers) => numbers.pick(rows.clone()).into(),
+            Self::Compact(compact) => compact.pick(rows.clone()).into(),
             Self::Same(_) => self.clone(),
             Self::Records(records) => {
                 Self::records(records.keys.clone(), records.columns.iter().map(|column| column.pick(rows)).collect())
@@ -117,7 +129,7 @@ impl Column {
     /// Whether one of the first `len` rows is an object.
     pub(crate) fn has_objects(&self, len: usize) -> bool {
         match self {
-            Self::Numbers(_) => false,
+            Self::Compact(_) => false,
             Self::Values(values) if values.inline.is_some() => false,
             Self::Values(values) => values[..len].iter().any(|value| matches!(value, Value::Object(_))),
             _ => self.kinds(len) == Types::OBJECT,
@@ -130,7 +142,7 @@ impl Column {
             Self::Values(values) => values[..len].iter().fold(Types::NONE, |kinds, value| kinds | value.kind()),
             Self::Same(value) => value.kind(),
             Self::Records(_) => Types::OBJECT,
-            Self::Numbers(numbers) => numbers.kinds(len),
+            Self::Compact(compact) => compact.kinds(len),
         }
     }
 
@@ -141,7 +153,10 @@ impl Column {
                 let Size { bytes, depth } = Size::around(values[..len].iter().map(Value::size), 0);
                 Size { bytes, depth: depth - 1 }
             }
-            Self::Values(_) | Self::Numbers(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
+            Self::Compact(compact) if let (None, Typed::Codes(codes, texts)) = (compact.inline(), &compact.typed) => {
+                Size { bytes: codes[..len].iter().map(|&code| texts[code as usize].size().bytes).sum(), depth: 0 }
+            }
+            Self::Values(_) | Self::Compact(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
             Self::Same(value) => Size { bytes: value.size().bytes.saturating_mul(len), ..value.size() },
             Self::Records(records) => {
                 let columns = records.columns.iter().map(|column| column.total_size(len));
@@ -175,9 +190,9 @@ impl From<Values> for Column {
     }
 }
 
-impl From<Numbers> for Column {
-    fn from(numbers: Numbers) -> Self {
-        Self::Numbers(Arc::new(numbers))
+impl From<Compact> for Column {
+    fn from(compact: Compact) -> Self {
+        Self::Compact(Arc::new(compact))
     }
 }
 

@@ -5,7 +5,7 @@ use fearless_simd::{Level, dispatch};
 use super::decimal::{Decimal, LONGEST};
 use super::json_read::Extent;
 use super::json_read::lanes::{padded, part};
-use super::{Census, Column, Numbers, Value};
+use super::{Census, Column, Compact, Value};
 
 /// A cell's form is its number of places, and these bits.
 const NEGATIVE: u8 = 1 << 6;
@@ -84,18 +84,26 @@ impl Decimals {
         }
     }
 
-    /// The numbers as a column. `store` puts the value of each unread row in an empty slot.
-    pub(crate) fn column(mut self, mut store: impl FnMut(usize, &mut Value)) -> Column {
+    /// A column of `len` rows: the decimals that have been `read`, and what `store` puts in an empty slot for any other.
+    #[inline(always)]
+    pub(crate) fn column(read: Option<Self>, len: usize, mut store: impl FnMut(usize, &mut Value)) -> Column {
+        match read {
+            Some(decimals) => decimals.into_column(&mut store),
+            None => Column::filled(len, store),
+        }
+    }
+
+    fn into_column(mut self, store: &mut dyn FnMut(usize, &mut Value)) -> Column {
         dispatch!(Level::new(), _simd => self.convert());
         let Self { digits: words, forms } = self;
         let (least, most) = forms
             .iter()
             .fold((u8::MAX, 0), |(least, most), form| (least.min(form & !NEGATIVE), most.max(form & !NEGATIVE)));
         if most == 0 {
-            return Numbers::ints(Vec::from_iter(words.into_iter().map(|word| word as i64))).into();
+            return Compact::ints(Vec::from_iter(words.into_iter().map(|word| word as i64))).into();
         }
         if least > 0 && most < UNREAD {
-            return Numbers::floats(Vec::from_iter(words.into_iter().map(f64::from_bits))).into();
+            return Compact::floats(Vec::from_iter(words.into_iter().map(f64::from_bits))).into();
         }
         let number = |(&word, form): (&u64, &u8)| match form & PLACES {
             0 => Value::Int(word as i64),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Keys, Object, Spelled, Text, Value};
+use super::{Keys, Object, Spelled, Text, Value, json_write};
 
 const NULL: u8 = 0;
 const BOOL: u8 = 1;
@@ -60,6 +60,10 @@ impl Encoder {
             Value::Bool(truth) => self.byte(BOOL).byte(u8::from(*truth)),
             Value::Int(int) => self.byte(INT).word(*int as u64),
             Value::Float(float) => self.byte(FLOAT).word(float.to_bits()),
+            Value::Text(text) if let Some(padded) = text.padded(0) => {
+                json_write::put(padded, text.len(), &mut self.byte(TEXT).len(text.len()).0);
+                self
+            }
             Value::Text(text) => self.byte(TEXT).text(text),
             Value::Array(values) => self.byte(ARRAY).len(values.len()).values(values),
             Value::Object(fields) => self.byte(OBJECT).texts(fields.keys()).values(fields.values()),

@@ -160,7 +160,7 @@ impl Value {
     #[inline(always)]
     pub(crate) fn push_to(self, values: &mut Vec<Self>) {
         let value = ManuallyDrop::new(self);
-        values.resize_with(values.len() + 1, Self::default);
+        values.extend(std::iter::once_with(Self::default));
         if let Some(slot) = values.last_mut() {
             std::mem::forget(std::mem::replace(slot, ManuallyDrop::into_inner(value)));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::routers::Router;
+use super::router::Router;
 use crate::Result;
 use crate::data::{Batch, Column, Lane, Stamp, Value};
 use crate::engine::*;

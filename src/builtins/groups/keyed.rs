@@ -1,7 +1,8 @@
 //! One object of every key's result: `map` and `imap`.
 
+use super::by_key::ByKey;
 use super::every::Every;
-use super::routers::{ByKey, Router};
+use super::router::Router;
 use crate::data::{BATCH_ROWS, Batch, Column, Keys, Lane, Object, Origin, Time, Value};
 use crate::engine::*;
 use crate::{Result, Span};

@@ -1,12 +1,15 @@
 //! Pipes that run on groups of datapoints: windows, runs and keys.
 
+mod by_key;
 mod every;
+mod in_runs;
 mod keyed;
 mod rolling;
-mod routers;
+mod router;
 mod windows;
 
-use self::routers::{ByKey, Cell, InRuns};
+use self::by_key::ByKey;
+use self::in_runs::{Cell, InRuns};
 use self::windows::{Empty, Labels, windows};
 use super::guards::Order;
 use crate::Result;

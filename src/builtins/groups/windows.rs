@@ -1,6 +1,7 @@
 //! The last output of each run: `window`, `session` and `while`.
 
-use super::routers::{Divide, InRuns, Router};
+use super::in_runs::{Divide, InRuns};
+use super::router::Router;
 use crate::Result;
 use crate::data::calendar::Cuts;
 use crate::data::{Batch, Column, Lane, Origin, Types, Value};

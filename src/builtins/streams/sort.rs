@@ -215,11 +215,14 @@ fn spill_error(error: io::Error) -> Error {
 impl Stage for Sort {
     fn push(&mut self, _: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
         let keys = args.first().map(|keys| keys.view(batch.len()));
+        let mut write = self.shapes.writer(&batch.data, batch.len());
         for (row, stamp) in batch.stamps.iter().enumerate() {
             let by_time = || Ok((Rank::of_number(Number::Int(stamp.time.0)), None));
             let key = keys.as_ref().map_or_else(by_time, |keys| Rank::of(&keys[row]));
-            self.lanes.resize_with(self.lanes.len().max(stamp.lane as usize + 1), Rows::default);
-            let write = |bytes: &mut Encoder| self.shapes.write(stamp.time, &batch.data, row, bytes);
+            if stamp.lane as usize >= self.lanes.len() {
+                self.lanes.resize_with(stamp.lane as usize + 1, Rows::default);
+            }
+            let write = |bytes: &mut Encoder| write(stamp.time, row, bytes);
             let added = key.and_then(|key| self.lanes[stamp.lane as usize].add(key, write).map_err(spill_error));
             added.map_err(|error| stamp.fail(error))?;
         }

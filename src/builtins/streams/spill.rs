@@ -14,22 +14,24 @@ pub(super) struct RowShapes(Vec<Keys>);
 const UNSHAPED: u8 = 16;
 
 impl RowShapes {
-    pub fn write(&mut self, time: Time, data: &Column, row: usize, out: &mut Encoder) {
-        out.word(time.0 as u64);
-        match data {
+    /// Gives the means to write any of the first `len` rows of `data`, with its time.
+    pub fn writer(&mut self, data: &Column, len: usize) -> impl FnMut(Time, usize, &mut Encoder) {
+        let (shape, columns): (_, Vec<_>) = match data {
             Column::Records(records) if let Some(shape) = self.number(&records.keys) => {
-                records.columns.iter().fold(out.byte(shape), |out, column| match column {
-                    Column::Values(values) => out.value(&values[row]),
-                    other => out.value(&other.get(row)),
-                })
+                (Some(shape), records.columns.iter().map(|column| column.view(len)).collect())
             }
-            _ => match data.get(row) {
-                Value::Object(ref object) if let Some(shape) = self.number(object.keys()) => {
+            _ => (None, vec![data.view(len)]),
+        };
+        move |time, row, out| {
+            out.word(time.0 as u64);
+            match (shape, columns.first().map(|column| &column[row])) {
+                (Some(shape), _) => columns.iter().fold(out.byte(shape), |out, column| out.value(&column[row])),
+                (_, Some(Value::Object(object))) if let Some(shape) = self.number(object.keys()) => {
                     out.byte(shape).values(object.values())
                 }
-                value => out.byte(UNSHAPED).value(&value),
-            },
-        };
+                _ => out.byte(UNSHAPED).value(&columns[0][row]),
+            };
+        }
     }
 
     fn number(&mut self, keys: &Keys) -> Option<u8> {
@@ -61,6 +63,7 @@ impl<'a> RowReader<'a> {
         Self { known, inner_shapes: Shapes::default(), stamps: Vec::new(), shape: None, columns: Vec::new(), bytes: 0 }
     }
 
+    #[inline]
     pub fn push(&mut self, end: End, row: &[u8], out: Sink) -> Flow {
         let shape = self.known.0.get(usize::from(row[size_of::<Time>()]));
         if self.stamps.is_empty() {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::lanes::{self, part, window};
 use super::number;
 use super::scan::{Scanner, escape, plain_end, short_len};
-use super::{Extent, deeper, each_cell};
+use super::{Extent, deeper};
 use crate::data::decimal::Decimal;
 use crate::data::decimals::Decimals;
 use crate::data::{Column, Keys, Object, Text, Value};
@@ -35,14 +35,12 @@ impl Builder {
 
     /// The values in `cells`.
     pub(super) fn column(&mut self, text: &str, cells: &[Extent]) -> Column {
-        match Decimals::read(text.as_bytes(), cells, b'.') {
-            Some(decimals) => decimals.column(|row, slot| self.store(text, cells[row], slot)),
-            None => each_cell(
-                cells,
-                #[inline(always)]
-                |cell, slot| self.store(text, cell, slot),
-            ),
-        }
+        Decimals::column(
+            Decimals::read(text.as_bytes(), cells, b'.'),
+            cells.len(),
+            #[inline(always)]
+            |row, slot| self.store(text, cells[row], slot),
+        )
     }
 
     /// Puts the value in `cell` in an empty slot.

@@ -19,7 +19,7 @@ pub(crate) use build::Builder;
 pub(crate) use objects::Objects;
 pub(crate) use scan::{Flaw, Scanner};
 
-use super::{Column, Value};
+use super::Value;
 use crate::{Limits, Result};
 
 /// Where a value lies in a text. An empty one stands for a value that is not there.
@@ -100,18 +100,6 @@ impl Cells<'_> {
     pub(crate) fn pick(self, rows: &[u32]) -> Vec<Extent> {
         rows.iter().map(|&row| self.get(row as usize)).collect()
     }
-}
-
-/// The column of what `store` puts in an empty slot for each cell. A value that it leaves alone is `null`.
-#[inline(never)]
-pub(crate) fn each_cell(cells: &[Extent], mut store: impl FnMut(Extent, &mut Value)) -> Column {
-    let mut values = Vec::from_iter(cells.iter().map(|_| Value::Null));
-    for (&cell, slot) in cells.iter().zip(&mut values) {
-        // The compiler cannot see that the slot is empty, and would ask what it must drop.
-        std::mem::forget(std::mem::take(slot));
-        store(cell, slot);
-    }
-    values.into()
 }
 
 /// Goes into nested data, on a new stack if this one is nearly full: a caller's thread may have a small one. Finding

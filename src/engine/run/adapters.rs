@@ -125,16 +125,16 @@ fn each_stamp(stamps: &mut Stamps, mut answer: impl FnMut(&Stamp, usize) -> Resu
     Partial::whole(census.of(values).into(), len)
 }
 
-/// The data's numbers, if there is no argument but the data itself.
-pub(super) fn lone_numbers<'a>(data: &'a Column, args: &[Column]) -> Option<&'a Typed> {
+/// The data as it is stored, if there is no argument but the data itself.
+pub(super) fn lone_data<'a>(data: &'a Column, args: &[Column]) -> Option<&'a Typed> {
     match (data, args) {
-        (Column::Numbers(numbers), []) => Some(&numbers.typed),
-        (Column::Numbers(numbers), [Column::Numbers(arg)]) if Arc::ptr_eq(numbers, arg) => Some(&numbers.typed),
+        (Column::Compact(data), []) => Some(&data.typed),
+        (Column::Compact(data), [Column::Compact(arg)]) if Arc::ptr_eq(data, arg) => Some(&data.typed),
         _ => None,
     }
 }
 
-/// Calls `step` with the row of such a number. Its type is known here, so the checks and conversions are compiled away.
+/// Calls `step` with the row of a number that is both the data and any argument. Its type is known here, so the checks and conversions are compiled away.
 #[inline(always)]
 pub(super) fn with_number<T>(
     (scope, stamp, index): (&Scope, &Stamp, usize),
@@ -167,7 +167,7 @@ pub(super) trait RowWise: Clone + Send + 'static {
 impl<T: RowWise> Operator for T {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
         if T::IS_STATISTIC
-            && let Some(Typed::Floats(floats)) = lone_numbers(input, args)
+            && let Some(Typed::Floats(floats)) = lone_data(input, args)
         {
             let floats = &floats[..stamps.len()];
             return each_stamp(

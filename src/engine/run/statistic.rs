@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::adapters::{RowWise, lone_numbers, with_number};
+use super::adapters::{RowWise, lone_data, with_number};
 use super::*;
 use crate::data::{BATCH_ROWS, Batch, Column, Lane, Origin, Stamp, Time, Typed, Value};
 use crate::{Error, Result};
@@ -131,7 +131,7 @@ impl<S: Statistic> Summary<S> {
         None
     }
 
-    /// [`Summary::tally`] for [`lone_numbers`].
+    /// [`Summary::tally`] for numbers that are [`lone_data`].
     fn tally_numbers(
         &mut self,
         scope: &Scope,
@@ -175,7 +175,7 @@ impl<S: Statistic> Stage for Summary<S> {
 
     fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, args: &[Column]) -> Option<Failure> {
         let scope = &scope;
-        match lone_numbers(data, args) {
+        match lone_data(data, args) {
             // Adding in another order can change a sum's last digit. Only a table has batches this long, and its layout
             // fixes where they end.
             Some(Typed::Floats(floats)) if scope.in_runs && stamps.len() > BATCH_ROWS => {
@@ -183,7 +183,7 @@ impl<S: Statistic> Stage for Summary<S> {
             }
             Some(Typed::Floats(floats)) => self.tally_numbers(scope, stamps, floats),
             Some(Typed::Ints(ints)) => self.tally_numbers(scope, stamps, ints),
-            None => {
+            _ => {
                 let (input, args) = (&data.view(stamps.len()), views(args, stamps.len()));
                 let args = &args[..];
                 self.tally(

@@ -14,7 +14,7 @@ use jiff::tz::TimeZone;
 use super::kind::Exact;
 use super::temporal::Temporal;
 use crate::data::json_write::Rfc3339;
-use crate::data::{Number, Text, Time, Value};
+use crate::data::{Number, Text, Time, Value, map_all};
 
 /// Builds an array of a type that [`Kind`](super::kind::Kind) has chosen for the values that it is given.
 pub(super) enum Builder {
@@ -84,20 +84,11 @@ impl Builder {
 
     /// Adds all of `values` at once if they are plain numbers of its type, and says whether they were.
     pub fn push_numbers(&mut self, values: &[Value]) -> bool {
-        fn all<T: Default>(values: &[Value], number: impl Fn(&Value) -> Option<T>) -> Option<Vec<T>> {
-            let mut complete = true;
-            let number = |value| {
-                let number = number(value);
-                complete &= number.is_some();
-                number.unwrap_or_default()
-            };
-            Some(values.iter().map(number).collect()).filter(|_| complete)
-        }
         let int = |value: &Value| if let Value::Int(int) = *value { Some(int) } else { None };
         let float = |value: &Value| if let Value::Float(it) = *value { Some(it) } else { Some(int(value)? as f64) };
         match self {
-            Self::Int(builder) => all(values, int).map(|ints| builder.append_slice(&ints)).is_some(),
-            Self::Float(builder) => all(values, float).map(|floats| builder.append_slice(&floats)).is_some(),
+            Self::Int(builder) => map_all(values, int).map(|ints| builder.append_slice(&ints)).is_some(),
+            Self::Float(builder) => map_all(values, float).map(|floats| builder.append_slice(&floats)).is_some(),
             _ => false,
         }
     }

@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 
 use super::dictionary::Dictionary;
 use super::temporal::{Temporal, nanos_in};
-use crate::data::{Column, Fields, Keys, Numbers, Object, Text, Time, Value};
+use crate::data::{Column, Compact, Fields, Keys, Object, Text, Time, Value};
 use crate::formats::read::Chunk;
 use crate::{Error, Result};
 
@@ -142,10 +142,10 @@ fn column(array: &dyn Array, rows: &Rows, fields: &Fields, zone: &TimeZone) -> R
     let is_complete = matches!(rows, Rows::First(_)) && array.null_count() == 0;
     let array = match array.data_type() {
         DataType::Float64 if is_complete => {
-            return Ok(Numbers::floats(array.as_primitive::<Float64Type>().values().clone()).into());
+            return Ok(Compact::floats(array.as_primitive::<Float64Type>().values().clone()).into());
         }
         DataType::Int64 if is_complete => {
-            return Ok(Numbers::ints(array.as_primitive::<Int64Type>().values().clone()).into());
+            return Ok(Compact::ints(array.as_primitive::<Int64Type>().values().clone()).into());
         }
         DataType::Struct(_) => array.as_struct(),
         _ => return values(array, rows, zone).map(Column::from),

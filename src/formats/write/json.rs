@@ -170,7 +170,7 @@ impl<'a> Template<'a> {
     fn data(&mut self, column: &'a Column) {
         match column {
             Column::Values(values) => self.hole(Hole::Value(values)),
-            Column::Numbers(numbers) => self.hole(Hole::Value(numbers.values())),
+            Column::Compact(compact) => self.hole(Hole::Value(compact.values())),
             Column::Same(value) => json_write::value(value, &mut self.text),
             Column::Records(records) => {
                 self.text.push(b'{');

@@ -8,6 +8,7 @@ use regex::{Regex, RegexBuilder};
 use self::matcher::Matcher;
 use super::{Answer, on_text, text_test};
 use crate::data::cell::Typing;
+use crate::data::json_read::Extent;
 use crate::data::{Column, Keys, Text, Types, Value};
 use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row};
 use crate::limits::describe_bytes;
@@ -106,24 +107,35 @@ struct Capture {
 impl Operator for Capture {
     /// Fills a column for each group. Objects are only built for a batch in which some row does not match.
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
-        let mut columns: Vec<_> = self.groups.iter().map(|_| Vec::with_capacity(stamps.len())).collect();
-        let mut padded = String::new();
+        // The matches one after another, and where each group lies among them.
+        let (mut found, mut cells) = (String::new(), vec![Vec::new(); self.groups.len()]);
         let matches = each_row(scope, stamps, input, args, |row| {
             let text = row.data().to_text()?;
-            let Some(text) = text.as_ref().map(|it| it.as_str()).filter(|it| self.matcher.find(it, 0).is_some()) else {
+            let Some((text, whole)) = text.as_ref().and_then(|it| Some((it.as_str(), self.matcher.find(it, 0)?)))
+            else {
                 return Ok(Value::Null);
             };
             row.limits().check_bytes(self.groups.iter().map(|&group| self.matcher.group(group).len()).sum())?;
-            // Cells are typed fastest where 32 bytes can be read from their start.
-            text.clone_into(&mut padded);
-            padded.push_str("                                ");
-            for (column, &group) in columns.iter_mut().zip(&self.groups) {
-                Typing::default().store(&padded, self.matcher.group(group), column.push_mut(Value::Null));
+            let moved = |at: usize| found.len() + at.saturating_sub(whole.start);
+            for (cells, group) in cells.iter_mut().zip(self.groups.iter().map(|&group| self.matcher.group(group))) {
+                cells.push(Extent::new(moved(group.start), moved(group.end)));
             }
-            Ok(Value::Int(columns[0].len() as i64 - 1))
+            if found.len() + whole.len() > u32::MAX as usize {
+                return Err(Error::data("the matches in one batch are larger than the limit of 4 GiB"));
+            }
+            found.push_str(&text[whole]);
+            Ok(Value::Int(cells[0].len() as i64 - 1))
         });
-        let all_match = columns[0].len() == matches.len;
-        let records = Column::records(self.keys.clone(), columns.into_iter().map(Column::from).collect());
+        let (typing, all_match) = (Typing::default(), cells[0].len() == matches.len);
+        let column = |cells: Vec<Extent>| {
+            typing.column(
+                &found,
+                &cells,
+                #[inline(always)]
+                |row, slot| typing.store(&found, cells[row].range(), slot),
+            )
+        };
+        let records = Column::records(self.keys.clone(), cells.into_iter().map(column).collect());
         if all_match {
             return Partial { data: records, ..matches };
         }

@@ -82,18 +82,21 @@ impl Simple {
         }
         slots.fill(UNSET);
         let mut search = Search { steps: &self.steps, text: text.as_bytes(), slots, fuel: 64 + 8 * text.len() };
-        let mut start = from;
+        let (opening, mut start) = (self.steps.iter().find(|step| !matches!(step, Step::Save(_))), from);
         while start <= if self.anchored { 0 } else { text.len() } {
-            if let Some(first) = &self.first {
-                let Some(skip) = search.text[start..].iter().position(|&byte| first[usize::from(byte)]) else { break };
-                start += skip;
-            }
+            let skip = match (opening, &self.first) {
+                (Some(Step::Literal(literal)), _) => memchr::memchr(literal[0], &search.text[start..]),
+                (_, Some(first)) => search.text[start..].iter().position(|&byte| first[usize::from(byte)]),
+                _ => Some(0),
+            };
+            let Some(skip) = skip else { break };
+            start += skip;
             if search.attempt(0, start)? {
                 search.slots[0] = start;
                 return Some(true);
             }
             // A later start within an opening run could only try the same ends again.
-            start += match self.steps.iter().find(|step| !matches!(step, Step::Save(_))) {
+            start += match opening {
                 Some(Step::Run(run)) if run.max == usize::MAX => run.longest(&search.text[start..]).max(1),
                 _ => 1,
             };

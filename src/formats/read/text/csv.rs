@@ -7,7 +7,7 @@ use super::rows::{Marks, NoRow, Rows, bare, is_blank, unquote};
 use super::syntax::{Scan, Stop, Syntax, Wants};
 use crate::Error;
 use crate::data::cell::Typing;
-use crate::data::json_read::{Cells, Extent, Row, each_cell};
+use crate::data::json_read::{Cells, Extent, Row};
 use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text, Value};
 
 /// Wide tables come in smaller batches.
@@ -113,20 +113,19 @@ impl Csv {
         let Some(cells) = self.cells(name).map(|cells| cells.pick(rows)) else { return Column::default() };
         if self.dialect.untyped.contains(name) {
             let as_text = |cell| Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into();
-            return each_cell(&cells, |cell, slot| *slot = as_text(cell));
+            return Column::filled(cells.len(), |row, slot| *slot = as_text(cells[row]));
         }
         let (decimal_comma, grouped) = (self.dialect.delimiter == b';', self.dialect.grouped.position(name).is_some());
         let typing = Typing { decimal_comma, grouped, keep_spelling: self.keep_spelling };
         let inside = |cell: &Extent| Extent::from(bare(text.as_bytes(), *cell).0);
         let is_bare = cells.iter().take(4).all(|cell| inside(cell).len() == cell.len());
-        match typing.decimals(text, &if is_bare { Cow::from(&cells) } else { cells.iter().map(inside).collect() }) {
-            Some(decimals) => decimals.column(|row, slot| store(typing, text, cells[row], slot)),
-            None => each_cell(
-                &cells,
-                #[inline(always)]
-                move |cell, slot| store(typing, text, cell, slot),
-            ),
-        }
+        let cells = &cells[..];
+        typing.column(
+            text,
+            &if is_bare { Cow::from(cells) } else { cells.iter().map(inside).collect() },
+            #[inline(always)]
+            move |row, slot| store(typing, text, cells[row], slot),
+        )
     }
 }
 

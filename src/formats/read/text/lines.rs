@@ -1,7 +1,7 @@
 //! A text on each line.
 
 use super::syntax::{Scan, Stop, Syntax};
-use crate::data::json_read::{Cells, Extent, Row, each_cell};
+use crate::data::json_read::{Cells, Extent, Row};
 use crate::data::{BATCH_ROWS, Column, Fields, Text};
 
 #[derive(Default)]
@@ -29,7 +29,6 @@ impl Syntax for Lines {
         if !fields.whole && fields.named.is_empty() {
             return Column::default();
         }
-        let lines = Cells { table: &self.0, width: 1 }.pick(rows);
-        each_cell(&lines, |line, slot| Text::store(text, line.range(), slot))
+        Column::filled(rows.len(), |at, slot| Text::store(text, self.0[rows[at] as usize].range(), slot))
     }
 }

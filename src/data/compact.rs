@@ -1,0 +1,95 @@
+//! Columns that have not been made into values.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+
+use super::{Types, Value, Values};
+
+/// Data of one type as a table stores it, and perhaps in the table's own memory. Statistics, arithmetic and grouping
+/// read it as it is. Other transforms read values, which are made at the first use.
+pub struct Compact {
+    pub(crate) typed: Typed,
+    values: OnceLock<Values>,
+}
+
+pub(crate) enum Typed {
+    /// One that is not finite stands for `null`.
+    Floats(Slab<f64>),
+    Ints(Slab<i64>),
+    /// Positions in a dictionary of texts and `null`, which other batches share.
+    Codes(Vec<u32>, Arc<Values>),
+}
+
+type Slab<T> = Box<dyn Deref<Target = [T]> + Send + Sync>;
+
+impl Compact {
+    pub(crate) fn new(typed: Typed) -> Self {
+        Self { typed, values: OnceLock::new() }
+    }
+
+    pub(crate) fn floats(floats: impl Deref<Target = [f64]> + Send + Sync + 'static) -> Self {
+        Self::new(Typed::Floats(Box::new(floats)))
+    }
+
+    pub(crate) fn ints(ints: impl Deref<Target = [i64]> + Send + Sync + 'static) -> Self {
+        Self::new(Typed::Ints(Box::new(ints)))
+    }
+
+    #[inline]
+    pub(super) fn get(&self, row: usize) -> Value {
+        match &self.typed {
+            Typed::Floats(floats) => floats[row].into(),
+            Typed::Ints(ints) => ints[row].into(),
+            Typed::Codes(codes, dictionary) => dictionary[codes[row] as usize].clone(),
+        }
+    }
+
+    pub(crate) fn values(&self) -> &Values {
+        self.values.get_or_init(|| Values::new(self.to_values(usize::MAX), self.inline()))
+    }
+
+    /// As [`Values::inline`].
+    pub(super) fn inline(&self) -> Option<Types> {
+        if let Typed::Codes(_, dictionary) = &self.typed { dictionary.inline } else { Some(Types::NUMBER.or_null()) }
+    }
+
+    pub(super) fn to_values(&self, most: usize) -> Vec<Value> {
+        match &self.typed {
+            Typed::Floats(floats) => floats.iter().take(most).map(|&float| float.into()).collect(),
+            Typed::Ints(ints) => ints.iter().take(most).map(|&int| int.into()).collect(),
+            Typed::Codes(codes, texts) => codes.iter().take(most).map(|&code| texts[code as usize].clone()).collect(),
+        }
+    }
+
+    pub(super) fn pick(&self, rows: impl Iterator<Item = usize>) -> Self {
+        fn pick<T: Copy>(all: &[T], rows: impl Iterator<Item = usize>) -> Vec<T> {
+            rows.map(|row| all[row]).collect()
+        }
+        match &self.typed {
+            Typed::Floats(floats) => Self::floats(pick(floats, rows)),
+            Typed::Ints(ints) => Self::ints(pick(ints, rows)),
+            Typed::Codes(codes, dictionary) => Self::new(Typed::Codes(pick(codes, rows), dictionary.clone())),
+        }
+    }
+
+    pub(super) fn kinds(&self, len: usize) -> Types {
+        let (kind, present) = match &self.typed {
+            Typed::Floats(floats) => {
+                (Types::NUMBER, floats[..len].iter().filter(|it| it.abs() < f64::INFINITY).count())
+            }
+            Typed::Ints(_) => (Types::NUMBER, len),
+            Typed::Codes(codes, texts) => {
+                (Types::STRING, codes[..len].iter().filter(|&&code| !texts[code as usize].is_null()).count())
+            }
+        };
+        let only = |kind, is_there| if is_there { kind } else { Types::NONE };
+        only(kind, present > 0) | only(Types::NULL, present < len)
+    }
+}
+
+impl fmt::Debug for Compact {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.values().fmt(f)
+    }
+}
