@@ -103,12 +103,7 @@ pub(super) fn all() -> Vec<Transform> {
         .keywords(&["lead", "look ahead"])
         .example("next - $", "[1, 4, 9]", "[3, 5, null]"),
         Transform::operator("prev", "The data n datapoints back, or null before there is any.", |args| {
-            let n = other_row(args)?;
-            Ok(running(VecDeque::new(), move |behind, row| {
-                let oldest = if behind.len() == n { behind.pop_front() } else { None };
-                behind.push_back(row.data_cloned());
-                Ok(oldest)
-            }))
+            Ok(Body::operator(Behind { n: other_row(args)?, rings: PerLane::default() }))
         })
         .passes_data()
         .argument(Argument::constant("n").default("1"))
@@ -201,6 +196,37 @@ fn retime(new_time: impl Fn(Time, &Value) -> Result<Time> + Clone + Send + 'stat
 fn other_row(args: &mut Arguments) -> Result<usize> {
     (args.facts.gives, args.facts.kept) = (Some(Types::ANY), Kept::NONE);
     Ok(args.integer(0, 1..=REACH)? as usize)
+}
+
+/// Gives the data of the row `n` earlier.
+#[derive(Clone)]
+struct Behind {
+    n: usize,
+    /// Each lane's last values, in a ring, and the place of the oldest.
+    rings: PerLane<(Vec<Value>, usize)>,
+}
+
+impl Operator for Behind {
+    fn all(&mut self, _: Scope, stamps: &mut Stamps, input: &Column, _: &[Column]) -> Partial {
+        let mut values = input.clone().into_values(stamps.len());
+        for (stamp, value) in stamps.iter().zip(&mut values) {
+            let (ring, oldest) = self.rings.get(stamp.lane);
+            if *oldest == ring.len() {
+                ring.push(Value::Null);
+            }
+            std::mem::swap(value, &mut ring[*oldest]);
+            *oldest = if *oldest + 1 == self.n { 0 } else { *oldest + 1 };
+        }
+        Partial::of(values, None)
+    }
+
+    fn reset(&mut self, lanes: &[Lane]) {
+        self.rings.reset(lanes);
+    }
+
+    fn copy(&self) -> Result<Box<dyn Operator>> {
+        Ok(Box::new(self.clone()))
+    }
 }
 
 /// Answers each row once the row `n` later has come, or the stream has ended. It holds no data: `next` gives that of

@@ -39,7 +39,7 @@ pub(super) struct Items(pub Vec<Value>);
 impl Items {
     /// Empties it, where no value owns anything.
     pub fn forget(&mut self) {
-        self.0.drain(..).for_each(std::mem::forget);
+        std::mem::forget(self.0.drain(..));
     }
 }
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
 
 use super::calendar::Clock;
+use super::json_read::lanes;
 use super::{Number, Text, Time, Value};
 
 const EIGHT_DIGITS: u64 = 100_000_000;
@@ -110,7 +111,7 @@ fn nanoseconds(nanos: u64, out: &mut Vec<u8>) {
     put((digits(nanos % EIGHT_DIGITS) | ASCII_ZEROS).to_le_bytes(), 8 - usize::from(nanos.is_multiple_of(10)), out);
 }
 
-#[inline]
+#[inline(always)]
 fn int(number: i64, out: &mut Vec<u8>) {
     whole(number < 0, number.unsigned_abs(), out);
 }
@@ -142,33 +143,38 @@ fn any_float(number: f64, out: &mut Vec<u8>) {
     out.extend_from_slice(if number.abs() < 1e15 { text } else { text.trim_end_matches(".0") }.as_bytes());
 }
 
-/// Appends `text` unless a byte of it is `special`, and says whether it did. Sixteen are tested at once, so `special`
-/// must be free of branches, and must not hold for a letter.
+/// Appends `text` unless a byte of it is `special`, and says whether it did. `special` gives a bit for each of sixteen.
 #[inline(always)]
-pub fn put_unless(text: &Text, special: impl Fn(u8) -> bool, out: &mut Vec<u8>) -> bool {
-    let any = |block: &[u8; 16]| block.iter().fold(0, |found, &byte| found | u8::from(special(byte))) != 0;
+pub fn put_unless(text: &Text, special: impl Fn(&[u8; 16]) -> u64, out: &mut Vec<u8>) -> bool {
     let bytes = text.as_bytes();
-    match text.padded(b'x') {
-        Some(padded) if !any(&padded) => put(padded, bytes.len(), out),
-        None if !bytes.as_chunks().0.iter().chain(bytes.last_chunk()).any(any) => out.extend_from_slice(bytes),
+    match text.padded() {
+        Some(padded) if special(&padded).trailing_zeros() as usize >= bytes.len() => put(padded, bytes.len(), out),
+        None if bytes.as_chunks().0.iter().chain(bytes.last_chunk()).fold(0, |all, it| all | special(it)) == 0 => {
+            out.extend_from_slice(bytes)
+        }
         _ => return false,
     }
     true
 }
 
 /// Appends `text` in quotes.
-#[inline]
+#[inline(always)]
 pub fn text(text: &Text, out: &mut Vec<u8>) {
     out.push(b'"');
-    if put_unless(text, |byte| (byte < b' ') | (byte == b'"') | (byte == b'\\'), out) {
+    if put_unless(text, lanes::escaped, out) {
         return out.push(b'"');
     }
     out.pop();
-    serde_json::to_writer(out, text.as_str()).expect("a vector takes any bytes");
+    escaped(text, out);
+}
+
+#[inline(never)]
+fn escaped(text: &str, out: &mut Vec<u8>) {
+    serde_json::to_writer(out, text).expect("a vector takes any bytes");
 }
 
 /// Appends `time` as decimal seconds.
-#[inline]
+#[inline(always)]
 pub fn time(time: Time, out: &mut Vec<u8>) {
     let (nanos, second) = (time.0.unsigned_abs(), Time::SECOND as u64);
     whole(time.0 < 0, nanos / second, out);

@@ -60,7 +60,7 @@ impl Encoder {
             Value::Bool(truth) => self.byte(BOOL).byte(u8::from(*truth)),
             Value::Int(int) => self.byte(INT).word(*int as u64),
             Value::Float(float) => self.byte(FLOAT).word(float.to_bits()),
-            Value::Text(text) if let Some(padded) = text.padded(0) => {
+            Value::Text(text) if let Some(padded) = text.padded() => {
                 json_write::put(padded, text.len(), &mut self.byte(TEXT).len(text.len()).0);
                 self
             }

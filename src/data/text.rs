@@ -125,12 +125,10 @@ impl Text {
         }
     }
 
-    /// A text of less than 16 bytes with `filler` after it, for writers to test and copy at once.
+    /// Sixteen bytes that start with the text, if it is shorter than that, for writers to test and copy at once.
     #[inline(always)]
-    pub(crate) fn padded(&self, filler: u8) -> Option<[u8; 16]> {
-        let Repr::Inline(inline) = &self.0 else { return None };
-        let (bytes, mask) = (inline.bits().to_ne_bytes(), MASKS[inline.len as usize].to_le_bytes());
-        Some(std::array::from_fn(|at| bytes[at] & mask[at] | filler & !mask[at]))
+    pub(crate) fn padded(&self) -> Option<[u8; 16]> {
+        if let Repr::Inline(inline) = &self.0 { Some(inline.bits().to_ne_bytes()) } else { None }
     }
 
     /// One text after another. A long result is written once, as it may be hundreds of megabytes.

@@ -161,7 +161,7 @@ impl Builder {
 fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
     let Some(window) = window::<32>(text.as_bytes(), at) else { return false };
     let is_plain = || match len {
-        ..=17 => lanes::backslashes(part(window, 1)).trailing_zeros() as usize >= len - 2,
+        ..=17 => lanes::among(part(window, 1), [b'\\']).trailing_zeros() as usize >= len - 2,
         _ => plain_end(text.as_bytes(), at + 1) == at + len - 1,
     };
     match window[0] {

@@ -69,18 +69,26 @@ pub(super) fn digits(window: &[u8], at: usize) -> u64 {
 /// Likewise the bytes that stop a string.
 #[inline(always)]
 pub(super) fn string_stops(window: &[u8], at: usize) -> u64 {
-    let half = |at| test_16!(part(window, at), |lanes| are_string_stops(lanes));
-    half(at) | half(at + 16) << 16
+    escaped(part(window, at)) | escaped(part(window, at + 16)) << 16
+}
+
+/// The bytes that a JSON string cannot hold as they are.
+#[inline(always)]
+pub(crate) fn escaped(bytes: &[u8; 16]) -> u64 {
+    test_16!(bytes, |lanes| are_string_stops(lanes))
+}
+
+/// The bytes that are among the `wanted`.
+#[inline(always)]
+pub(crate) fn among<const N: usize>(bytes: &[u8; 16], wanted: [u8; N]) -> u64 {
+    test_16!(bytes, |lanes| wanted[1..]
+        .iter()
+        .fold(lanes.simd_eq(wanted[0]), |all, &it| all | lanes.simd_eq(it))
+        .to_bitmask())
 }
 
 /// Which of the first 32 bytes of a window are `a` or `b`.
 #[inline(always)]
 pub(super) fn either(window: &[u8], a: u8, b: u8) -> u64 {
-    let half = |at| test_16!(part(window, at), |lanes| (lanes.simd_eq(a) | lanes.simd_eq(b)).to_bitmask());
-    half(0) | half(16) << 16
-}
-
-#[inline(always)]
-pub(super) fn backslashes(bytes: &[u8; 16]) -> u64 {
-    test_16!(bytes, |lanes| lanes.simd_eq(b'\\').to_bitmask())
+    among(part(window, 0), [a, b]) | among(part(window, 16), [a, b]) << 16
 }

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use simd_csv::{ZeroCopyReader, ZeroCopyReaderBuilder};
 
+use super::source::Source;
 use super::{Columns, Leaf, TimeOut, WriteOptions};
+use crate::data::json_read::lanes;
 use crate::data::json_write::{self, Rfc3339};
 use crate::data::{Stamp, Text, Value, View};
 use crate::formats::Format;
@@ -20,13 +22,6 @@ pub(super) struct Dialect {
     delimiter: u8,
     /// The bytes that a row took lately, so that a batch's buffer seldom grows.
     row_bytes: AtomicUsize,
-}
-
-enum Cells<'a> {
-    Empty,
-    Seconds,
-    Rfc3339,
-    Values(View<'a>),
 }
 
 impl Dialect {
@@ -51,26 +46,27 @@ impl Dialect {
 
     /// A row for each stamp. Leaves without a column are left out.
     pub fn rows(&self, stamps: &[Stamp], leaves: &[Leaf], columns: &Columns) -> Vec<u8> {
-        let mut cells: Vec<_> = columns.names().map(|_| Cells::Empty).collect();
+        let mut cells: Vec<_> = columns.names().map(|_| Source::Values(View::same(&Value::Null))).collect();
         if let Some(place) = columns.time() {
-            cells[place] = if self.options.time_out == Some(TimeOut::Unix) { Cells::Seconds } else { Cells::Rfc3339 };
+            let clock = || Source::Rfc3339(Rfc3339::new(&self.options.zone).into());
+            cells[place] = if self.options.time_out == Some(TimeOut::Unix) { Source::Seconds } else { clock() };
         }
         for leaf in leaves {
             if let Some(place) = columns.place(&leaf.path) {
-                cells[place] = Cells::Values(leaf.column.view(stamps.len()));
+                cells[place] = Source::of(&leaf.column, stamps.len());
             }
         }
-        let mut clock = Rfc3339::new(&self.options.zone);
         let mut out = Vec::with_capacity(self.row_bytes.load(Relaxed).min(1024) * stamps.len() + 64);
         for (row, stamp) in stamps.iter().enumerate() {
             let start = out.len();
-            for column in &cells {
-                match column {
-                    Cells::Values(values) => self.cell(&values[row], &mut out),
-                    Cells::Rfc3339 => clock.write(stamp.time, &mut out),
-                    Cells::Seconds => json_write::time(stamp.time, &mut out),
-                    Cells::Empty => {}
-                }
+            for column in &mut cells {
+                column.write(
+                    row,
+                    stamp,
+                    #[inline(always)]
+                    |value, out| self.cell(value, out),
+                    &mut out,
+                );
                 out.push(self.delimiter);
             }
             end_row(start, &mut out);
@@ -111,8 +107,7 @@ impl Dialect {
         }
         // Spaces around a bare cell are not read as part of it.
         let padded = first <= b' ' || last <= b' ';
-        let delimiter = self.delimiter;
-        let special = |byte| (byte == delimiter) | (byte == b'"') | (byte == b'\n') | (byte == b'\r');
+        let special = |bytes: &_| lanes::among(bytes, [self.delimiter, b'"', b'\n', b'\r']);
         if padded || !json_write::put_unless(text, special, out) {
             quote(bytes, start, out);
         }

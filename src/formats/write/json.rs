@@ -4,10 +4,11 @@ use std::io::{self, Read, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::source::Source;
 use super::{Commit, Encoder, Output, Sink, Staged, TimeOut, WriteOptions, lock};
 use crate::Result;
 use crate::data::json_write::{self, Rfc3339};
-use crate::data::{Batch, Column, Value};
+use crate::data::{Batch, Column};
 use crate::formats::Format;
 
 pub(super) struct Json {
@@ -42,27 +43,28 @@ impl Json {
         let mut row = Template::default();
         row.text.extend_from_slice(before);
         if self.options.values {
-            row.data(&batch.data);
+            row.data(&batch.data, batch.len());
         } else {
             let quoted = self.options.time_out == Some(TimeOut::Rfc3339);
             row.text.extend_from_slice(if quoted { br#"{"t":""# } else { br#"{"t":"# });
-            row.hole(if quoted { Hole::Rfc3339 } else { Hole::Seconds });
+            row.hole(if quoted { Source::Rfc3339(Rfc3339::new(&self.options.zone).into()) } else { Source::Seconds });
             row.text.extend_from_slice(if quoted { br#"","d":"# } else { br#","d":"# });
-            row.data(&batch.data);
+            row.data(&batch.data, batch.len());
             row.text.push(b'}');
         }
         row.text.extend_from_slice(after);
 
         let last = Literal::new(row.text);
-        let mut clock = Rfc3339::new(&self.options.zone);
         for (at, stamp) in batch.stamps.iter().enumerate() {
-            for (text, hole) in &row.holes {
+            for (text, hole) in &mut row.holes {
                 text.write(out);
-                match hole {
-                    Hole::Value(values) => json_write::value(&values[at], out),
-                    Hole::Seconds => json_write::time(stamp.time, out),
-                    Hole::Rfc3339 => clock.write(stamp.time, out),
-                }
+                hole.write(
+                    at,
+                    stamp,
+                    #[inline(always)]
+                    |value, out| json_write::value(value, out),
+                    out,
+                );
             }
             last.write(out);
         }
@@ -151,26 +153,19 @@ fn keep(mut old: impl Read, format: Format, output: &mut Output) -> io::Result<b
 /// The text that all rows of a batch share, and the holes in it. Keys are escaped once, and no object is built.
 #[derive(Default)]
 struct Template<'a> {
-    holes: Vec<(Literal, Hole<'a>)>,
+    holes: Vec<(Literal, Source<'a>)>,
     /// What follows the last hole.
     text: Vec<u8>,
 }
 
-enum Hole<'a> {
-    Seconds,
-    Rfc3339,
-    Value(&'a [Value]),
-}
-
 impl<'a> Template<'a> {
-    fn hole(&mut self, hole: Hole<'a>) {
+    fn hole(&mut self, hole: Source<'a>) {
         self.holes.push((Literal::new(std::mem::take(&mut self.text)), hole));
     }
 
-    fn data(&mut self, column: &'a Column) {
+    fn data(&mut self, column: &'a Column, rows: usize) {
         match column {
-            Column::Values(values) => self.hole(Hole::Value(values)),
-            Column::Compact(compact) => self.hole(Hole::Value(compact.values())),
+            Column::Values(_) | Column::Compact(_) => self.hole(Source::of(column, rows)),
             Column::Same(value) => json_write::value(value, &mut self.text),
             Column::Records(records) => {
                 self.text.push(b'{');
@@ -178,7 +173,7 @@ impl<'a> Template<'a> {
                     self.text.extend((at > 0).then_some(b','));
                     json_write::text(key, &mut self.text);
                     self.text.push(b':');
-                    self.data(column);
+                    self.data(column, rows);
                 }
                 self.text.push(b'}');
             }

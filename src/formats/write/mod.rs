@@ -9,6 +9,7 @@ mod jobs;
 mod json;
 mod options;
 mod output;
+mod source;
 mod staged;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
