@@ -18,6 +18,7 @@ mod limits;
 pub mod pipeline;
 pub mod syntax;
 mod testing;
+mod threads;
 
 pub use data::{Datapoint, Time, Value};
 pub use engine::{

@@ -42,7 +42,7 @@ impl Decimals {
         }
         match longest as usize {
             ..=8 => self.fill_from::<1>(bytes, cells, point),
-            ..=16 => self.fill_from::<2>(bytes, cells, point),
+            9..=16 => self.fill_from::<2>(bytes, cells, point),
             _ => self.fill_from::<{ LONGEST.div_ceil(8) }>(bytes, cells, point),
         }
     }

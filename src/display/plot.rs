@@ -10,7 +10,8 @@ use super::outline::{Outline, Point};
 use super::text::{leaves, one_line};
 use super::{Screen, svg, terminal};
 use crate::data::{Batch, Column, Types};
-use crate::formats::write::{Commit, Sink, lock};
+use crate::formats::write::{Commit, Sink};
+use crate::threads::lock;
 use crate::{Datapoint, Error, Result, Time, Value};
 
 /// More lines than this cannot be told apart.

@@ -11,7 +11,8 @@ use jiff::tz::TimeZone;
 use super::Screen;
 use super::text::{counted, leaves, one_line, readable_time, rounded, zone_name};
 use crate::data::Batch;
-use crate::formats::write::{Commit, Sink, lock};
+use crate::formats::write::{Commit, Sink};
+use crate::threads::lock;
 use crate::{Datapoint, Result, Time, Value};
 
 /// The most columns, and the most characters in a cell, even where the screen has no width.

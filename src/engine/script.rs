@@ -19,6 +19,8 @@ pub struct Script {
     limits: Limits,
     cancel: Option<&'static AtomicBool>,
     notes: Arc<Notes>,
+    /// As in [`Scope`].
+    pub(crate) threads: usize,
 }
 
 /// What the compiler noticed on its way.
@@ -51,7 +53,7 @@ pub struct Properties {
 
 impl Script {
     pub(crate) fn new(chain: Chain, options: &Options, notes: Arc<Notes>) -> Result<Self> {
-        Ok(Self { fresh: chain.copy()?, chain, limits: options.limits, cancel: options.cancel, notes })
+        Ok(Self { fresh: chain.copy()?, chain, limits: options.limits, cancel: options.cancel, notes, threads: 1 })
     }
 
     /// Runs it over a whole stream, lazily. The iterator ends after an error.
@@ -126,12 +128,16 @@ impl Script {
         run: impl FnOnce(&mut Chain, Scope, Sink) -> Flow,
     ) -> Result<()> {
         let mut result = Ok(());
-        let flow = run(&mut self.chain, Scope { cancel: self.cancel, ..Scope::top(&self.limits) }, &mut |batch| {
-            if !batch.is_empty() && result.is_ok() {
-                result = sink(batch);
-            }
-            if result.is_ok() { Ok(()) } else { Err(Halt::Stop) }
-        });
+        let flow = run(
+            &mut self.chain,
+            Scope { cancel: self.cancel, threads: self.threads, ..Scope::top(&self.limits) },
+            &mut |batch| {
+                if !batch.is_empty() && result.is_ok() {
+                    result = sink(batch);
+                }
+                if result.is_ok() { Ok(()) } else { Err(Halt::Stop) }
+            },
+        );
         if let (Ok(()), Err(Halt::Failed(failure))) = (&result, flow) {
             result = Err(failure.error);
         }

@@ -42,6 +42,19 @@ fn datapoints(count: usize, data: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
+fn a_long_sort_is_stable_on_any_threads() {
+    let key = |t: usize| t * 7919 % 1000;
+    let text =
+        datapoints(140_000, |t| if t % 2 == 0 { key(t).to_string() } else { format!("\"a long key {:03}\"", key(t)) });
+    let mut times = Vec::from_iter(1..=140_000);
+    times.sort_by_key(|&t| (t % 2, key(t)));
+    for threads in [1, 3] {
+        let outputs = run_on("sort($) | 0", vec![bytes("in", &text)], &ReadOptions::default(), threads).ok();
+        assert!(outputs.into_iter().eq(times.iter().map(|t| format!("{t} 0"))));
+    }
+}
+
+#[test]
 fn the_first_error_wins_after_the_outputs_before_it() {
     let data = |t| match t {
         3000 => "\"x\"".into(),

@@ -18,9 +18,11 @@ pub(super) struct ByKey {
     inner: InnerLanes,
     /// Each inner lane's key, as it first appeared.
     pub keys: Vec<Value>,
-    /// The last dictionary of keys, and for each of those the outer and the inner lane where it last came.
-    coded: Option<(Arc<Values>, Vec<(Lane, Lane)>)>,
+    coded: Option<Coded>,
 }
+
+/// The last dictionary of keys, and for each of those the outer and the inner lane where it last came.
+type Coded = (Arc<Values>, Vec<(Lane, Lane)>);
 
 #[derive(Clone, Default)]
 struct Table {

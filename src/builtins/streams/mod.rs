@@ -2,13 +2,11 @@
 
 mod expand;
 mod neighbours;
-mod rank;
 mod regular;
 mod reorder;
 mod select;
 mod side;
 mod sort;
-mod spill;
 
 use crate::engine::Transform;
 

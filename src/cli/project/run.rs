@@ -11,8 +11,8 @@ use super::{Kind, project};
 use crate::cli::options::{VariableArgs, one_of};
 use crate::cli::{Context, interrupt, terminal};
 use crate::display::{counted, grid, one_line};
-use crate::formats::write::lock;
 use crate::pipeline::{LogLevel, NodeReport, Parallelizer, Progress, Project, Report, RunOptions};
+use crate::threads::lock;
 use crate::{ErrorKind, Result};
 
 #[derive(Subcommand)]

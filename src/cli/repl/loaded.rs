@@ -11,7 +11,8 @@ use crate::cli::workspace::Files;
 use crate::data::{Batch, Column, Needs, Text, Types};
 use crate::display::{counted, grid, one_line, readable_time};
 use crate::formats::read::{Found, Input, Reader};
-use crate::formats::write::{Commit, Sink, leaves, lock};
+use crate::formats::write::{Commit, Sink, leaves};
+use crate::threads::lock;
 use crate::{Result, Script, Stream, Time, Value};
 
 /// Larger files are read again for each query.

@@ -100,13 +100,15 @@ pub(crate) struct Scope<'a> {
     /// The enclosing `rolling`'s window at each row.
     pub ticks: &'a [Tick],
     pub cancel: Option<&'a AtomicBool>,
+    /// How many threads a long piece of work may take; 0 for one on each core.
+    pub threads: usize,
     /// Whether the rows of each lane lie together, and are many.
     pub in_runs: bool,
 }
 
 impl<'a> Scope<'a> {
     pub fn top(limits: &'a Limits) -> Self {
-        Self { limits, nesting: &Nesting::Top, acc: &Value::Null, ticks: &[], cancel: None, in_runs: true }
+        Self { limits, nesting: &Nesting::Top, acc: &Value::Null, ticks: &[], cancel: None, threads: 1, in_runs: true }
     }
 
     /// Fails at `stamp` if the caller has asked the run to stop.

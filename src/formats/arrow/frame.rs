@@ -9,7 +9,8 @@ use super::builder::{self, Builder};
 use super::decode;
 use super::kind::{Kind, TimeKind};
 use crate::data::{Batch, Value};
-use crate::formats::write::{Columns, Commit, Leaf, Sink, WriteOptions, leaves, lock};
+use crate::formats::write::{Columns, Commit, Leaf, Sink, WriteOptions, leaves};
+use crate::threads::lock;
 use crate::{Error, Result};
 
 /// Collects datapoints as a table, with the columns and types that a Parquet file would get.

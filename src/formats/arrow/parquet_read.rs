@@ -21,7 +21,7 @@ use super::table;
 use super::temporal::Temporal;
 use crate::data::{Fields, Text, Value};
 use crate::formats::read::{Chunk, Chunks, ReadOptions, Table};
-use crate::formats::write::lock;
+use crate::threads::lock;
 use crate::{Error, Result};
 
 struct Parquet {

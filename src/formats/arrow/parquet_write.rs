@@ -20,7 +20,8 @@ use super::open_parquet;
 use super::spool::{Piece, Spool, Spooled};
 use crate::data::{Batch, Column, Fields, Origin, Stamp, Text, Time, Value};
 use crate::formats::read::ReadOptions;
-use crate::formats::write::{Columns, Commit, Encoder, Jobs, Output, Sink, Staged, WriteOptions, leaves, lock};
+use crate::formats::write::{Columns, Commit, Encoder, Jobs, Output, Sink, Staged, WriteOptions, leaves};
+use crate::threads::lock;
 use crate::{Error, Result};
 
 const GROUP_ROWS: usize = 1 << 17;

@@ -13,7 +13,8 @@ use tempfile::SpooledTempFile;
 use super::builder::Builder;
 use crate::data::packed::{Decoder, Encoder, Shapes};
 use crate::data::{Column, Stamp};
-use crate::formats::write::{Aligned, lock};
+use crate::formats::write::Aligned;
+use crate::threads::lock;
 
 /// The bytes of a batch.
 pub(super) struct Piece {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use super::ReadOptions;
 use super::part::Reject;
 use crate::data::{Origin, Text};
-use crate::formats::write::lock;
+use crate::threads::lock;
 use crate::{Error, Result};
 
 /// An origin holds the number of its input above these bits, and a count within that input in them.

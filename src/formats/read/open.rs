@@ -10,8 +10,8 @@ use super::text::{self, Raw, Supply, Wrapping, cannot_read};
 use super::{Found, Input, Sieve};
 use crate::Result;
 use crate::data::Batch;
-use crate::formats::write::lock;
 use crate::formats::{Compression, Format};
+use crate::threads::lock;
 
 /// How many decoded batches a thread takes at a time.
 const DECODED_BATCHES: usize = 8;

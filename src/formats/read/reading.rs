@@ -11,7 +11,7 @@ use super::part::{Claim, Context, Feed, Halt, Opened, Part, Piece, Plan, Reject}
 use super::reader::TimeUse;
 use super::{Input, ReadOptions, Reader, Sieve};
 use crate::data::{Batch, Needs};
-use crate::formats::write::lock;
+use crate::threads::lock;
 use crate::{Error, Result, Stream};
 
 /// Hands out the parts of one input after another.

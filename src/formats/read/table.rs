@@ -10,7 +10,7 @@ use super::part::{Claim, Context, Faults, Halt, Opened, Part, Piece, Plan, Rejec
 use super::{Chunk, Chunks, Found, Sieve, Table};
 use crate::Result;
 use crate::data::{Batch, Column, Fields, Keys, Origin, Stamp, Text, Value, dates};
-use crate::formats::write::lock;
+use crate::threads::lock;
 
 /// `bytes` is how much of the reading's progress the table stands for.
 pub(super) fn open_table(name: &str, table: Arc<dyn Table>, bytes: u64, context: &Context) -> Result<Opened> {

@@ -9,18 +9,13 @@ mod outputs;
 mod turnstile;
 mod worker;
 
-use std::num::NonZero;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{Scope, ScopedJoinHandle};
 
 pub use outputs::Outputs;
 
 use super::read::{Found, Ledger, Reader};
 use super::write::Sink;
 use crate::{Error, Result, Script};
-
-/// As much as a main thread has, so that what runs on one runs on all.
-const STACK_BYTES: usize = 8 << 20;
 
 /// How a run goes about its work.
 #[derive(Clone, Copy)]
@@ -44,13 +39,6 @@ impl Default for RunOptions<'_> {
 impl RunOptions<'_> {
     fn is_cancelled(&self) -> bool {
         self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
-    }
-
-    /// Counting the cores reads several files, so it is left until a second thread has work.
-    fn thread_count(&self) -> usize {
-        static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
-        let cores = || *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-        NonZero::new(self.threads).map_or_else(cores, |threads| threads.get().min(256))
     }
 }
 
@@ -94,11 +82,4 @@ fn notes(script: &Script, found: &Found, ledger: &Ledger, saw_all: bool) -> Vec<
     let mut unseen = if saw_all { script.field_spans() } else { Vec::new() };
     unseen.retain(|(name, _)| !ledger.has_seen(name));
     ledger.skipped_note().into_iter().chain(unseen.iter().map(|(name, span)| found.never_seen(name, span))).collect()
-}
-
-fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> std::io::Result<ScopedJoinHandle<'scope, T>> {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work)
 }

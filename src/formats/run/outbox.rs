@@ -4,8 +4,8 @@ use super::RunOptions;
 use super::turnstile::{Turn, Turnstile};
 use crate::data::{Batch, Stamp};
 use crate::formats::read::halted;
-use crate::formats::write::{Commit, Sink};
-use crate::{Error, Result};
+use crate::formats::write::Sink;
+use crate::{Error, Result, threads};
 
 /// How many bytes of outputs are held before they are written. One block can make any number of them.
 const HELD_BYTES: usize = 4 << 20;
@@ -59,7 +59,7 @@ impl<'a> Outbox<'a> {
         }
         if self.bytes > self.room {
             // The other threads are waiting for the script, so their cores are free.
-            self.deliver(self.exit.options.thread_count());
+            self.deliver(threads::count(self.exit.options.threads));
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -78,28 +78,12 @@ impl<'a> Outbox<'a> {
     fn deliver(&mut self, threads: usize) {
         self.bytes = 0;
         let batches = std::mem::take(&mut self.held);
-        let commits = if self.failure.is_none() { encode(self.exit.sink, batches, threads) } else { Vec::new() };
+        let (sink, wanted) = (self.exit.sink, if self.failure.is_none() { batches } else { Vec::new() });
+        let commits = threads::share(wanted, threads, |batch| (batch.len(), sink.encode(batch)));
         self.turn = self.turn.take().or_else(|| self.exit.turnstile.enter(self.ticket));
         let written = self.turn.as_mut().ok_or_else(halted).and_then(|turn| {
             commits.into_iter().try_for_each(|(rows, commit)| commit?().map(|()| turn.written += rows as u64))
         });
         self.failure = self.failure.take().or(written.err());
     }
-}
-
-/// Each batch's length and commit, in order.
-fn encode(sink: &dyn Sink, mut batches: Vec<Batch>, threads: usize) -> Vec<(usize, Result<Commit<'_>>)> {
-    if threads < 2 || batches.len() < 2 {
-        return batches.into_iter().map(|batch| (batch.len(), sink.encode(batch))).collect();
-    }
-    let later = batches.split_off(batches.len() / 2);
-    std::thread::scope(|scope| {
-        let helper = super::spawn(scope, move || encode(sink, later, threads / 2));
-        let mut commits = encode(sink, batches, threads - threads / 2);
-        match helper {
-            Ok(helper) => commits.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
-            Err(error) => commits.push((0, Err(Error::io("cannot start a thread", error)))),
-        }
-        commits
-    })
 }

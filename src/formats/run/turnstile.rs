@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::formats::write::lock;
+use crate::threads::lock;
 
 /// Waking a thread takes about as long as decoding a block, so a thread stays awake for that long first.
 const SPIN: Duration = Duration::from_micros(200);

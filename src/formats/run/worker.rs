@@ -7,8 +7,9 @@ use super::turnstile::Turnstile;
 use super::{Progress, RunOptions};
 use crate::data::Batch;
 use crate::formats::read::{Claim, Hand, Inputs, Ledger, Part, Piece, Sieve, halted};
-use crate::formats::write::{Sink, lock};
-use crate::{Result, Script};
+use crate::formats::write::Sink;
+use crate::threads::lock;
+use crate::{Result, Script, threads};
 
 /// How many bytes of datapoints a thread prepares before its turn, and how many make it start again in its turn.
 const AHEAD_BYTES: usize = 40 << 20;
@@ -22,7 +23,8 @@ pub(super) struct Totals {
 }
 
 pub(super) fn work(inputs: Inputs, script: &Script, sink: &dyn Sink, options: &RunOptions) -> Result<Totals> {
-    let (front, rest) = script.split_stateless()?;
+    let (front, mut rest) = script.split_stateless()?;
+    rest.threads = options.threads;
     let run = Run {
         ledger: &inputs.ledger().clone(),
         queue: Mutex::new(Queue { inputs: Some(inputs), tickets: 0 }),
@@ -32,11 +34,10 @@ pub(super) fn work(inputs: Inputs, script: &Script, sink: &dyn Sink, options: &R
     std::thread::scope(|scope| {
         let mut helped = false;
         let call_for_help = |front: &Script| {
-            for _ in 1..if std::mem::replace(&mut helped, true) { 1 } else { options.thread_count() } {
+            for _ in 1..if std::mem::replace(&mut helped, true) { 1 } else { threads::count(options.threads) } {
                 let Ok(front) = front.copy() else { break };
                 let (run, sieve) = (&run, Sieve::new(script));
-                // With fewer threads than were asked for, the run only takes longer.
-                super::spawn(scope, move || Worker { run, front, sieve }.work(|_| {})).ok();
+                threads::help(scope, move || Worker { run, front, sieve }.work(|_| {}));
             }
         };
         Worker { run: &run, front, sieve: Sieve::new(script) }.work(call_for_help);

@@ -9,10 +9,11 @@ use std::sync::{Arc, Mutex};
 use tempfile::SpooledTempFile;
 
 use super::csv_rows::Dialect;
-use super::{Columns, Commit, Encoder, Leaf, Output, Sink, Staged, WriteOptions, leaves, lock};
+use super::{Columns, Commit, Encoder, Leaf, Output, Sink, Staged, WriteOptions, leaves};
 use crate::Result;
 use crate::data::{Batch, Text};
 use crate::formats::Format;
+use crate::threads::lock;
 
 /// The rows whose fields make the header of a stream, unless the input runs dry before.
 const HELD_ROWS: usize = 10_000;

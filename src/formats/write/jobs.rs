@@ -12,7 +12,7 @@ pub(crate) struct Jobs<T> {
 impl<T: Send + 'static> Jobs<T> {
     /// Runs up to `threads` jobs at once; by default, one for each core.
     pub fn new(threads: Option<usize>) -> Self {
-        let threads = threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+        let threads = threads.unwrap_or_else(|| crate::threads::count(0));
         Self { running: VecDeque::new(), threads }
     }
 

@@ -5,11 +5,12 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::source::Source;
-use super::{Commit, Encoder, Output, Sink, Staged, TimeOut, WriteOptions, lock};
+use super::{Commit, Encoder, Output, Sink, Staged, TimeOut, WriteOptions};
 use crate::Result;
 use crate::data::json_write::{self, Rfc3339};
 use crate::data::{Batch, Column};
 use crate::formats::Format;
+use crate::threads::lock;
 
 pub(super) struct Json {
     format: Format,
@@ -34,6 +35,7 @@ impl Json {
     }
 
     /// In an array each row starts with its comma, as only the next row tells that one is needed.
+    #[expect(clippy::redundant_closure, reason = "a closure can be inlined by force")]
     fn rows(&self, batch: &Batch, out: &mut Vec<u8>) {
         let (before, after): (&[u8], &[u8]) = match self.format {
             Format::Json if self.options.minify => (b",", b""),

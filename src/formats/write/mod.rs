@@ -12,8 +12,6 @@ mod output;
 mod source;
 mod staged;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub(crate) use aligned::Aligned;
 pub(crate) use columns::Columns;
 pub(crate) use flatten::{Leaf, leaves};
@@ -111,9 +109,4 @@ impl Sink for Writer {
     fn flush(&self) -> Result<()> {
         self.0.flush()
     }
-}
-
-/// A panic on another thread is reported there; the lock is still needed here to clean up.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

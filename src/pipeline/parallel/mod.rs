@@ -23,7 +23,7 @@ use super::run::source::{Events, Unit};
 use super::run::spool::Outbox;
 use super::{Pipeline, Project, RunOptions};
 use crate::formats::read::Places;
-use crate::formats::write::lock;
+use crate::threads::lock;
 use crate::{Error, Result};
 
 /// What runs a pipeline's units of work. All write the same bytes.
@@ -176,7 +176,7 @@ impl Workers {
 pub const STACK: usize = 8 << 20;
 
 fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    crate::threads::count(0)
 }
 
 fn run_here<'a>(

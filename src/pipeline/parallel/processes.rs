@@ -7,8 +7,8 @@ use std::sync::Mutex;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::{Executor, Stop, work};
-use crate::formats::write::lock;
 use crate::pipeline::Extensions;
+use crate::threads::lock;
 use crate::{Error, ErrorKind, Result};
 
 /// Tells an answer from whatever a node prints. What follows is `null`, or an error's text in JSON.

@@ -11,7 +11,6 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 
 use crate::formats::read::Places;
-use crate::formats::write::lock;
 use crate::pipeline::plan::{PassId, Plan};
 use crate::pipeline::run::event::Event;
 use crate::pipeline::run::flow::Flow;
@@ -20,6 +19,7 @@ use crate::pipeline::run::source::{Events, Files, Unit};
 use crate::pipeline::run::spool::{Replay, Spool};
 use crate::pipeline::stage::{cannot_read, cannot_write};
 use crate::pipeline::{Extensions, Pipeline, Project};
+use crate::threads::lock;
 use crate::{Error, ErrorKind, Options, Result, Variables};
 
 /// Sends tasks to processes that call [`work`].

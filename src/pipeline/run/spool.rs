@@ -11,9 +11,9 @@ use foldhash::HashMap;
 use super::event::Event;
 use crate::data::Text;
 use crate::data::packed::{Decoder, Encoder, Shapes};
-use crate::formats::write::lock;
 use crate::pipeline::rows::Rows;
 use crate::pipeline::stage::{cannot_read, cannot_write};
+use crate::threads::lock;
 use crate::{Error, Result, Value};
 
 /// The last byte is the format's version.

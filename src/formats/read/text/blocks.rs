@@ -12,7 +12,7 @@ use super::syntax::{Dialect, State};
 use crate::formats::read::layout::Layout;
 use crate::formats::read::part::{Claim, Context, Feed, Halt, Part, Piece, Plan, Settled};
 use crate::formats::read::{ReadOptions, Sieve};
-use crate::formats::write::lock;
+use crate::threads::lock;
 use crate::{Error, Result};
 
 /// What the threads that read one text share.

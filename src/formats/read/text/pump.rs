@@ -88,12 +88,11 @@ fn peek(mut stream: Stream, marks: &[&[u8]]) -> io::Result<(Vec<u8>, Stream)> {
 
 /// Hands on pieces as they come, for as long as `send` says they are wanted.
 fn pump(mut text: Stream, send: impl Fn(Vec<u8>) -> bool) -> io::Result<()> {
-    let mut buffer = Vec::new();
+    let mut buffer = vec![0; PIECE_BYTES];
     loop {
-        buffer.resize(PIECE_BYTES, 0);
         let piece = match read_some(&mut text, &mut buffer)? {
             0 => return Ok(()),
-            PIECE_BYTES => std::mem::take(&mut buffer),
+            PIECE_BYTES => std::mem::replace(&mut buffer, vec![0; PIECE_BYTES]),
             len => buffer[..len].to_vec(),
         };
         if !send(piece) {

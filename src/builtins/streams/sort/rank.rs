@@ -1,11 +1,11 @@
 //! Sort keys as integers, which sort several times as fast as values.
 
-use crate::Result;
 use crate::builtins::statistics::turn;
 use crate::data::{Number, Text, Value};
+use crate::{Result, threads};
 
 /// How many bytes of a text a rank holds.
-pub(super) const PREFIX: usize = 10;
+const PREFIX: usize = 10;
 
 /// An integer that orders as its key does. Only long texts can share one. The lowest 32 bits are free for a position,
 /// with which no two are equal and any sort is stable.
@@ -42,7 +42,7 @@ impl Rank {
     }
 
     /// The first bytes, and then how many there are, as far as that tells texts apart.
-    pub fn of_text(text: &[u8]) -> Self {
+    fn of_text(text: &[u8]) -> Self {
         let mut bytes = [0; 16];
         bytes[1..=PREFIX].iter_mut().zip(text).for_each(|(byte, own)| *byte = *own);
         bytes[1 + PREFIX] = text.len().min(PREFIX + 1) as u8;
@@ -61,5 +61,37 @@ impl Rank {
     #[inline]
     pub fn position(self) -> u32 {
         self.0 as u32
+    }
+}
+
+/// Sorts ranks that have positions. `key` gives the long text of one.
+pub(super) fn sort<'a>(ranks: &mut [Rank], threads: usize, key: &dyn Fn(Rank) -> &'a [u8]) {
+    let mut parts = vec![&mut *ranks];
+    while parts.len() < threads {
+        let halves = threads::share(parts, threads, |part| {
+            part.select_nth_unstable(part.len() / 2);
+            <[_; 2]>::from(part.split_at_mut(part.len() / 2))
+        });
+        parts = halves.into_iter().flatten().collect();
+    }
+    threads::share(parts, threads, <[Rank]>::sort_unstable);
+    break_ties(ranks, 0, key);
+}
+
+/// Sorts long texts that share a rank by what follows it, as it holds their bytes from `known` on.
+fn break_ties<'a>(ranks: &mut [Rank], known: usize, key: &dyn Fn(Rank) -> &'a [u8]) {
+    const RANKED_BYTES: usize = 6 * PREFIX;
+    for tied in ranks.chunk_by_mut(|a, b| a.at(0) == b.at(0)).filter(|tied| tied.len() > 1 && tied[0].is_of_long_text())
+    {
+        let (shared, known) = (tied[0], known + PREFIX);
+        let key = |rank: Rank| key(shared.at(rank.position()));
+        if known == RANKED_BYTES {
+            tied.sort_by_key(|&rank| &key(rank)[known..]);
+            continue;
+        }
+        tied.iter_mut().for_each(|rank| *rank = Rank::of_text(&key(*rank)[known..]).at(rank.position()));
+        tied.sort_unstable();
+        break_ties(tied, known, &key);
+        tied.iter_mut().for_each(|rank| *rank = shared.at(rank.position()));
     }
 }

@@ -95,6 +95,9 @@ impl<'a> RowReader<'a> {
     }
 
     pub fn flush(&mut self, out: Sink) -> Flow {
+        if self.stamps.is_empty() {
+            return Ok(());
+        }
         self.bytes = 0;
         out(Batch { data: self.take_data(), stamps: std::mem::take(&mut self.stamps) })
     }
