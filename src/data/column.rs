@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use super::{Compact, Keys, Object, Size, Typed, Types, Value, Values};
+use super::{Compact, Keys, Object, Size, Types, Value, Values};
 
 /// The data of a batch's rows. It may hold more rows than the batch, which are ignored. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -97,9 +97,8 @@ impl Column {
 
     fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
         match self {
-            Self::Values(values) => {
-                Values::new(rows.clone().map(|row| values[row].clone()).collect(), values.inline).into()
-            }
+            Self::Values(values) => values.pick(rows.clone()).into(),
+            Self::Compact(compact) if let Some(values) = compact.made() => values.pick(rows.clone()).into(),
             Self::Compact(compact) => compact.pick(rows.clone()).into(),
             Self::Same(_) => self.clone(),
             Self::Records(records) => {
@@ -153,10 +152,8 @@ impl Column {
                 let Size { bytes, depth } = Size::around(values[..len].iter().map(Value::size), 0);
                 Size { bytes, depth: depth - 1 }
             }
-            Self::Compact(compact) if let (None, Typed::Codes(codes, texts)) = (compact.inline(), &compact.typed) => {
-                Size { bytes: codes[..len].iter().map(|&code| texts[code as usize].size().bytes).sum(), depth: 0 }
-            }
-            Self::Values(_) | Self::Compact(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
+            Self::Values(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
+            Self::Compact(compact) => Size { bytes: compact.bytes(len), depth: 0 },
             Self::Same(value) => Size { bytes: value.size().bytes.saturating_mul(len), ..value.size() },
             Self::Records(records) => {
                 let columns = records.columns.iter().map(|column| column.total_size(len));

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::{Types, Value, Values};
+use super::{Size, Types, Value, Values};
 
 /// Data of one type as a table stores it, and perhaps in the table's own memory. Statistics, arithmetic and grouping
 /// read it as it is. Other transforms read values, which are made at the first use.
@@ -19,7 +19,11 @@ pub(crate) enum Typed {
     Ints(Slab<i64>),
     /// Positions in a dictionary of texts and `null`, which other batches share.
     Codes(Vec<u32>, Arc<Values>),
+    /// Some rows, or else all, of texts that are costly to make. Those that a filter drops never are.
+    Deferred(Option<Vec<u32>>, Arc<MakeTexts>),
 }
+
+type MakeTexts = dyn Fn(Option<&[u32]>) -> Vec<Value> + Send + Sync;
 
 type Slab<T> = Box<dyn Deref<Target = [T]> + Send + Sync>;
 
@@ -42,16 +46,25 @@ impl Compact {
             Typed::Floats(floats) => floats[row].into(),
             Typed::Ints(ints) => ints[row].into(),
             Typed::Codes(codes, dictionary) => dictionary[codes[row] as usize].clone(),
+            Typed::Deferred(..) => self.values()[row].clone(),
         }
     }
 
     pub(crate) fn values(&self) -> &Values {
-        self.values.get_or_init(|| Values::new(self.to_values(usize::MAX), self.inline()))
+        let make = || match &self.typed {
+            Typed::Deferred(rows, make) => make(rows.as_deref()),
+            _ => self.to_values(usize::MAX),
+        };
+        self.values.get_or_init(|| Values::new(make(), self.inline()))
     }
 
     /// As [`Values::inline`].
-    pub(super) fn inline(&self) -> Option<Types> {
-        if let Typed::Codes(_, dictionary) = &self.typed { dictionary.inline } else { Some(Types::NUMBER.or_null()) }
+    fn inline(&self) -> Option<Types> {
+        match &self.typed {
+            Typed::Floats(_) | Typed::Ints(_) => Some(Types::NUMBER.or_null()),
+            Typed::Codes(_, dictionary) => dictionary.inline,
+            Typed::Deferred(..) => None,
+        }
     }
 
     pub(super) fn to_values(&self, most: usize) -> Vec<Value> {
@@ -59,7 +72,13 @@ impl Compact {
             Typed::Floats(floats) => floats.iter().take(most).map(|&float| float.into()).collect(),
             Typed::Ints(ints) => ints.iter().take(most).map(|&int| int.into()).collect(),
             Typed::Codes(codes, texts) => codes.iter().take(most).map(|&code| texts[code as usize].clone()).collect(),
+            Typed::Deferred(..) => self.values().iter().take(most).cloned().collect(),
         }
+    }
+
+    /// Its values, if they have been made and are costly to make again.
+    pub(super) fn made(&self) -> Option<&Values> {
+        self.values.get().filter(|_| matches!(self.typed, Typed::Deferred(..)))
     }
 
     pub(super) fn pick(&self, rows: impl Iterator<Item = usize>) -> Self {
@@ -70,6 +89,19 @@ impl Compact {
             Typed::Floats(floats) => Self::floats(pick(floats, rows)),
             Typed::Ints(ints) => Self::ints(pick(ints, rows)),
             Typed::Codes(codes, dictionary) => Self::new(Typed::Codes(pick(codes, rows), dictionary.clone())),
+            Typed::Deferred(known, make) => {
+                let rows = rows.map(|row| known.as_ref().map_or(row as u32, |known| known[row]));
+                Self::new(Typed::Deferred(Some(rows.collect()), make.clone()))
+            }
+        }
+    }
+
+    /// The bytes of the first `len` rows together.
+    pub(super) fn bytes(&self, len: usize) -> usize {
+        match &self.typed {
+            _ if self.inline().is_some() => Size::WORD.bytes * len,
+            Typed::Codes(codes, texts) => codes[..len].iter().map(|&code| texts[code as usize].size().bytes).sum(),
+            _ => self.values()[..len].iter().map(|value| value.size().bytes).sum(),
         }
     }
 
@@ -82,6 +114,7 @@ impl Compact {
             Typed::Codes(codes, texts) => {
                 (Types::STRING, codes[..len].iter().filter(|&&code| !texts[code as usize].is_null()).count())
             }
+            Typed::Deferred(..) => (Types::STRING, self.values()[..len].iter().filter(|it| !it.is_null()).count()),
         };
         let only = |kind, is_there| if is_there { kind } else { Types::NONE };
         only(kind, present > 0) | only(Types::NULL, present < len)

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::{Number, Text, Value};
+use super::{Number, Text, Value, json_write};
 use crate::{Error, Result};
 
 /// Texts that stand for no number, in any case.
@@ -93,7 +93,11 @@ impl Value {
         match self {
             Self::Int(int) => itoa::Buffer::new().format(*int).into(),
             Self::Bool(truth) => if *truth { "true" } else { "false" }.into(),
-            _ => self.to_string().into(),
+            _ => {
+                let mut json = Vec::with_capacity(128);
+                json_write::value(self, &mut json);
+                Text::from_utf8(&json).unwrap_or_default()
+            }
         }
     }
 

@@ -112,10 +112,34 @@ impl Decimal {
         f64::from_bits(size.to_bits() | u64::from(self.negative) << 63)
     }
 
-    /// Its value, if it is kept.
+    /// The float, if the number is how that float prints: the closest of the shortest decimals that give it back. This
+    /// is exact, and takes a tenth of the time of parsing the float and printing it. `None` says nothing.
+    pub(super) fn printed_float(self) -> Option<f64> {
+        const FRACTION: u64 = (1 << 52) - 1;
+        let near = self.float().abs().to_bits();
+        // A float is an integer over `2^shift`. All below is scaled by that and by `10^places`, and so is whole.
+        let shift =
+            1075u64.checked_sub(near >> 52).filter(|shift| (1..70).contains(shift) && self.digits < POWERS[17])?;
+        let (ulp, digit) = (i128::from(POWERS[self.places]), 1i128 << shift);
+        let error = i128::from(self.digits) * digit - i128::from(near & FRACTION | 1 << 52) * ulp;
+        let step = i64::from(2 * error > ulp) - i64::from(2 * error < -ulp);
+        let (bits, error) = (near.wrapping_add_signed(step), error - i128::from(step) * ulp);
+        let below = error - i128::from(self.digits % 10) * digit;
+        let is_shortest = 2 * below.abs().min((below + 10 * digit).abs()) > ulp;
+        // At a power of two, the floats on either side are not equally far.
+        let is_printed =
+            is_shortest & (2 * error.abs() < ulp.min(digit)) & (bits & FRACTION != 0) & (near & FRACTION != 0);
+        (is_printed && self.places > 0).then(|| f64::from_bits(bits | u64::from(self.negative) << 63))
+    }
+
+    /// Its value, unless that may have to keep its digits beside it.
     #[inline(always)]
     pub(crate) fn value(self) -> Option<Value> {
-        self.is_kept().then(|| if self.places == 0 { Value::Int(self.int()) } else { Value::Float(self.float()) })
+        match (self.is_kept(), self.places) {
+            (true, 0) => Some(Value::Int(self.int())),
+            (true, _) => Some(Value::Float(self.float())),
+            (false, _) => self.printed_float().map(Value::Float),
+        }
     }
 
     /// The time in units of `10^scale` nanoseconds, unless it is before 1970, takes rounding or is out of range.
@@ -139,4 +163,30 @@ fn eight(digits: u64) -> u64 {
     let pairs = digits.wrapping_mul(1 + (10 << 8)) >> 8 & 0x00ff_00ff_00ff_00ff;
     let fours = pairs.wrapping_mul(1 + (100 << 16)) >> 16 & 0x0000_ffff_0000_ffff;
     (fours & 0xffff) * 10_000 + (fours >> 32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::json_read::lanes::padded;
+    use super::super::json_read::number;
+    use super::{Decimal, Value};
+
+    #[test]
+    fn long_decimals_are_floats_just_where_parsing_and_printing_says_so() {
+        let (mut random, mut quick) = (fastrand::Rng::with_seed(5), 0);
+        for _ in 0..100_000 {
+            let near_power = f64::from_bits(2f64.powi(random.i32(-9..52)).to_bits() - 2 + random.u64(..5));
+            let float = if random.u8(..10) == 0 { near_power } else { random.f64() * 10f64.powi(random.i32(-2..16)) };
+            let mut text = if random.bool() { format!("-{float}") } else { format!("{float:.*}", random.usize(1..18)) };
+            if random.u8(..4) == 0 {
+                text.replace_range(text.len() - 1.., &random.u8(..10).to_string());
+            }
+            let decimal = padded(text.as_bytes(), 0, |window| Decimal::read(window, text.len(), b'.'));
+            if let Some(float) = decimal.filter(|it| !it.is_kept()).and_then(Decimal::printed_float) {
+                assert!(matches!(number::value(&text), Value::Float(slow) if slow == float), "{text}");
+                quick += 1;
+            }
+        }
+        assert!(quick > 25_000, "{quick}");
+    }
 }

@@ -8,6 +8,7 @@ use super::json_read::lanes::{padded, part};
 use super::{Census, Column, Compact, Value};
 
 /// A cell's form is its number of places, and these bits.
+const LONG: u8 = 1 << 5;
 const NEGATIVE: u8 = 1 << 6;
 const UNREAD: u8 = 1 << 7;
 const PLACES: u8 = 31;
@@ -94,7 +95,9 @@ impl Decimals {
     }
 
     fn into_column(mut self, store: &mut dyn FnMut(usize, &mut Value)) -> Column {
-        dispatch!(Level::new(), _simd => self.convert());
+        if dispatch!(Level::new(), _simd => self.convert()) & LONG != 0 {
+            self.convert_long();
+        }
         let Self { digits: words, forms } = self;
         let (least, most) = forms
             .iter()
@@ -125,14 +128,27 @@ impl Decimals {
         census.of(values).into()
     }
 
-    /// Turns each number's digits into the bits of its integer or float.
+    /// Turns each number's digits into the bits of its integer or float, or marks it long. Gives all forms together.
     #[inline(always)]
-    fn convert(&mut self) {
+    fn convert(&mut self) -> u8 {
+        let mut all = 0;
         for (digits, form) in self.digits.iter_mut().zip(&mut self.forms) {
             let number = decimal(*digits, *form);
-            let (int, float) = (number.int() as u64, number.float().to_bits());
-            *digits = if number.places == 0 { int } else { float };
-            *form |= UNREAD * u8::from(!number.is_kept());
+            let bits = if number.places == 0 { number.int() as u64 } else { number.float().to_bits() };
+            let is_long = !number.is_kept() & (*form & UNREAD == 0);
+            (*digits, *form) = (if is_long { *digits } else { bits }, *form | (LONG * u8::from(is_long)));
+            all |= *form;
+        }
+        all
+    }
+
+    fn convert_long(&mut self) {
+        for (digits, form) in self.digits.iter_mut().zip(&mut self.forms).filter(|(_, form)| **form & LONG != 0) {
+            *form ^= LONG;
+            match decimal(*digits, *form).printed_float() {
+                Some(float) => *digits = float.to_bits(),
+                None => *form |= UNREAD,
+            }
         }
     }
 }

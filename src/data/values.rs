@@ -18,6 +18,10 @@ impl Values {
         Self { items: Items(values), inline }
     }
 
+    pub(super) fn pick(&self, rows: impl Iterator<Item = usize>) -> Self {
+        Self::new(rows.map(|row| self[row].clone()).collect(), self.inline)
+    }
+
     pub(super) fn take(&mut self) -> Vec<Value> {
         std::mem::take(&mut self.items.0)
     }

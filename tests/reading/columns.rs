@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use arrow_array::types::Int32Type;
-use arrow_array::{ArrayRef, DictionaryArray, Float64Array, Int64Array, RecordBatch, TimestampMillisecondArray};
+use arrow_array::{
+    ArrayRef, DictionaryArray, Float64Array, Int64Array, RecordBatch, StringArray, TimestampMillisecondArray,
+};
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
 use pipescript::formats::arrow::open_table;
@@ -62,14 +64,15 @@ fn table() -> (RecordBatch, Vec<Datapoint>) {
     let floats = Vec::from_iter(rows.clone().map(&mut reading));
     let label = |row: i64| labels[(row * row / 7) as usize % 3];
     let times = TimestampMillisecondArray::from_iter_values(rows.clone().map(|row| row * 3000)).with_timezone_utc();
-    let columns: [(&str, ArrayRef); 4] = [
+    let columns: [(&str, ArrayRef); 5] = [
         ("time", Arc::new(times)),
         ("k", Arc::new(rows.clone().map(label).collect::<DictionaryArray<Int32Type>>())),
         ("v", Arc::new(Float64Array::from(floats.clone()))),
+        ("s", Arc::new(StringArray::from_iter_values(rows.clone().map(|row| format!("t{}", row % 11))))),
         ("n", Arc::new(Int64Array::from_iter_values(rows.clone()))),
     ];
     let point = |row: i64| {
-        let record = serde_json::json!({"time": 0, "k": label(row), "v": floats[row as usize], "n": row});
+        let record = serde_json::json!({"time": 0, "k": label(row), "v": floats[row as usize], "s": format!("t{}", row % 11), "n": row});
         Datapoint::at(row * 3, record)
     };
     (RecordBatch::try_from_iter(columns).unwrap(), rows.map(point).collect())
@@ -96,6 +99,8 @@ fn a_table_gives_what_its_datapoints_give() {
         ".v | rolling(1m, [mean, max])",
         ".n | window(1h, [sum, max])",
         "map(.k, [.v:mean, count])",
+        "window(2h, map(.n % 5, map(.k, count)))",
+        "if .v > 3 | if .s != \"t1\" | [.s, .s:length]",
         "if .v > 4 | max(.v) | [.k, .n]",
         "set(\"time\", 1) | del(\"v\")",
     ] {

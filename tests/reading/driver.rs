@@ -55,6 +55,17 @@ fn a_long_sort_is_stable_on_any_threads() {
 }
 
 #[test]
+fn the_first_of_a_sort_are_those_of_all_of_it() {
+    let text = datapoints(3000, |t| format!("\"a long key {}\"", t * 7919 % 101));
+    for key in ["$", "t % 7", "-t", "t"] {
+        let all = read(&format!("sort({key})"), &text).ok();
+        for rows in [1, 40, 200] {
+            assert_eq!(read(&format!("sort({key}) | take({rows})"), &text).ok(), all[..rows], "{key}");
+        }
+    }
+}
+
+#[test]
 fn the_first_error_wins_after_the_outputs_before_it() {
     let data = |t| match t {
         3000 => "\"x\"".into(),

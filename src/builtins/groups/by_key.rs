@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 
 use super::router::{Router, cut_short};
 use crate::builtins::guards::check_keys;
-use crate::data::{Column, Lane, Stamp, Text, Typed, Value, Values, View};
+use crate::data::{Column, Lane, Stamp, Text, Typed, Value, Values, View, map_all};
 use crate::engine::*;
 use crate::{Error, Result};
 
@@ -21,8 +21,11 @@ pub(super) struct ByKey {
     coded: Option<Coded>,
 }
 
-/// The last dictionary of keys, and for each of those the outer and the inner lane where it last came.
-type Coded = (Arc<Values>, Vec<(Lane, Lane)>);
+/// Keys below this, such as hours and status codes, index a list.
+const SMALL: i64 = 1 << 14;
+
+/// The last dictionary of keys, or none for small integers, and the outer and the inner lane where each last came.
+type Coded = (Option<Arc<Values>>, Vec<(Lane, Lane)>);
 
 #[derive(Clone, Default)]
 struct Table {
@@ -52,6 +55,10 @@ impl ByKey {
     /// Routes the rows by their keys. Gives the row that fails, if one does.
     fn route_values(&mut self, scope: Scope, stamps: &mut [Stamp], column: &Column) -> Result<(), (usize, Error)> {
         let (len, keys) = (stamps.len(), column.view(stamps.len()));
+        let small = |key: &Value| if let Value::Int(int @ 0..SMALL) = *key { Some(int as u32) } else { None };
+        if let Some(codes) = keys.as_slice().and_then(|keys| map_all(keys, small)) {
+            return self.route_codes(scope, stamps, &codes, None);
+        }
         // Keys become text in a pass of their own, so that the cache misses of the look-ups can overlap.
         let text = |row| Value::Text(keys[row].to_key().into_owned());
         let converts = len > 0 && keys[0].as_str().is_none();
@@ -59,38 +66,45 @@ impl ByKey {
         let texts = texts.view(len);
         let mut row = self.route_known(stamps, &texts, 0);
         while let Some(stamp) = stamps.get_mut(row) {
-            stamp.lane = self.find_or_open(scope, stamp.lane, &keys[row]).map_err(|error| (row, error))?;
+            let lane = self.find_or_open(scope, stamp.lane, &keys[row], &texts[row].to_key());
+            stamp.lane = lane.map_err(|error| (row, error))?;
             row = self.route_known(stamps, &texts, row + 1);
         }
         Ok(())
     }
 
-    /// [`ByKey::route_values`] for keys in a dictionary, of which each is looked up only once.
+    /// [`ByKey::route_values`] for the keys at these places in a `dictionary`, or else for these integers. Each is looked
+    /// up only once.
     fn route_codes(
         &mut self,
         scope: Scope,
         stamps: &mut [Stamp],
         codes: &[u32],
-        keys: &Arc<Values>,
+        dictionary: Option<&Arc<Values>>,
     ) -> Result<(), (usize, Error)> {
-        let known = self.coded.take().filter(|(known, _)| Arc::ptr_eq(known, keys));
-        let mut lanes = known.map_or_else(|| vec![(Lane::MAX, 0); keys.len()], |(_, lanes)| lanes);
+        let known =
+            self.coded.take().filter(|(known, _)| known.as_ref().map(Arc::as_ptr) == dictionary.map(Arc::as_ptr));
+        let mut lanes = known.map(|(_, lanes)| lanes).unwrap_or_default();
+        let most =
+            dictionary.map_or_else(|| codes.iter().max().map_or(0, |&code| code as usize + 1), |keys| keys.len());
+        lanes.resize(lanes.len().max(most), (Lane::MAX, 0));
         for (row, (stamp, &code)) in stamps.iter_mut().zip(codes).enumerate() {
             let (outer, inner) = &mut lanes[code as usize];
             if *outer != stamp.lane {
-                *inner = self.find_or_open(scope, stamp.lane, &keys[code as usize]).map_err(|error| (row, error))?;
+                let key = dictionary.map_or(Value::Int(code.into()), |keys| keys[code as usize].clone());
+                *inner = self.find_or_open(scope, stamp.lane, &key, &key.to_key()).map_err(|error| (row, error))?;
                 *outer = stamp.lane;
             }
             stamp.lane = *inner;
         }
-        self.coded = Some((keys.clone(), lanes));
+        self.coded = Some((dictionary.cloned(), lanes));
         Ok(())
     }
 
     #[inline(never)]
-    fn find_or_open(&mut self, scope: Scope, outer: Lane, key: &Value) -> Result<Lane> {
-        let (table, hasher, text) = (self.tables.get(outer), &self.hasher, key.to_key());
-        if let Some(lane) = table.find(&text, hasher) {
+    fn find_or_open(&mut self, scope: Scope, outer: Lane, key: &Value, text: &Text) -> Result<Lane> {
+        let (table, hasher) = (self.tables.get(outer), &self.hasher);
+        if let Some(lane) = table.find(text, hasher) {
             return Ok(lane);
         }
         check_keys(table.in_order.len() + 1, scope.limits)?;
@@ -98,7 +112,7 @@ impl ByKey {
         let (len, hash) = (table.lanes.len(), |(key, _): &(Text, Lane)| key.hash_with(hasher));
         // While a table fits the cache, a second probe is what a look-up costs most, and a sparse one seldom needs it.
         table.lanes.reserve(if (32..1 << 13).contains(&len) { 2 * len } else { 1 }, hash);
-        table.lanes.insert_unique(text.hash_with(hasher), (text.into_owned(), lane), hash);
+        table.lanes.insert_unique(text.hash_with(hasher), (text.clone(), lane), hash);
         table.in_order.push(lane);
         self.keys.resize(self.inner.outer.len(), Value::Null);
         self.keys[lane as usize] = key.clone();
@@ -110,7 +124,7 @@ impl Router for ByKey {
     fn route(&mut self, scope: Scope, stamps: &mut Vec<Stamp>, args: &[Column]) -> (Vec<End>, Option<Failure>) {
         let routed = match &args[0] {
             Column::Compact(keys) if let Typed::Codes(codes, keys) = &keys.typed => {
-                self.route_codes(scope, stamps, codes, keys)
+                self.route_codes(scope, stamps, codes, Some(keys))
             }
             keys => self.route_values(scope, stamps, keys),
         };

@@ -1,5 +1,7 @@
 //! Counting and scoring words.
 
+use std::sync::LazyLock;
+
 use foldhash::HashMap;
 
 use super::on_text;
@@ -13,7 +15,7 @@ pub fn transforms() -> Vec<Transform> {
             "wc",
             "The number of words in the text. They are separated by white space, and by any of \
              ``.,/#!$%^&*;:{}=-_`~()``.",
-            |_| Ok(on_text(|text, _| Ok(words(text).count()))),
+            |_| Ok(on_text(|text, _| Ok(count_words(text)))),
         )
         .types(Types::SCALAR, Types::NUMBER.or_null())
         .keywords(&["words", "count"])
@@ -30,12 +32,25 @@ pub fn transforms() -> Vec<Transform> {
     ]
 }
 
+fn separates(c: char) -> bool {
+    c.is_whitespace()
+        || matches!(c, '!' | '#'..='&' | '('..='*' | ','..='/' | ':' | ';' | '=' | '^'..='`' | '{' | '}' | '~')
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    let separates = |c: char| {
-        c.is_whitespace()
-            || matches!(c, '!' | '#'..='&' | '('..='*' | ','..='/' | ':' | ';' | '=' | '^'..='`' | '{' | '}' | '~')
-    };
     text.split(separates).filter(|word| !word.is_empty())
+}
+
+/// In ASCII it counts where words start, with no branch to mispredict at each.
+fn count_words(text: &str) -> usize {
+    static IN_WORD: LazyLock<[bool; 256]> =
+        LazyLock::new(|| std::array::from_fn(|byte| !separates(char::from(byte as u8))));
+    if !text.is_ascii() {
+        return words(text).count();
+    }
+    let in_word = &*IN_WORD;
+    let inside = text.bytes().map(|byte| in_word[usize::from(byte)]);
+    inside.fold((0, false), |(count, before), now| (count + usize::from(now & !before), now)).0
 }
 
 /// The crate keeps its word list private and compiles regexes on every call. So it is asked about a batch's new words

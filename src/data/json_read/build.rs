@@ -162,7 +162,8 @@ fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
     let Some(window) = window::<32>(text.as_bytes(), at) else { return false };
     let is_plain = || match len {
         ..=17 => lanes::among(part(window, 1), [b'\\']).trailing_zeros() as usize >= len - 2,
-        _ => plain_end(text.as_bytes(), at + 1) == at + len - 1,
+        18..=128 => plain_end(text.as_bytes(), at + 1) == at + len - 1,
+        _ => memchr::memchr(b'\\', &text.as_bytes()[at..at + len]).is_none(),
     };
     match window[0] {
         b'"' if is_plain() => Text::store(text, at + 1..at + len - 1, slot),

@@ -16,7 +16,12 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
-    pub fn new(links: Vec<Link>) -> Self {
+    pub fn new(mut links: Vec<Link>) -> Self {
+        for at in 1..links.len() {
+            if let (Some(rows), Body::Stage(stage)) = (links[at].facts.takes, &mut links[at - 1].body) {
+                stage.give_only(rows);
+            }
+        }
         let least = links.iter().filter_map(|link| link.facts.takes).min();
         Self { stops: least.is_some(), links, satisfied: PerLane::new(least == Some(0)) }
     }

@@ -84,6 +84,9 @@ pub(crate) trait Stage: Send {
         Ok(())
     }
 
+    /// Learns that no more than the first `rows` of each lane's outputs are used.
+    fn give_only(&mut self, _rows: usize) {}
+
     /// Forgets these lanes.
     fn reset(&mut self, _lanes: &[Lane]) {}
 

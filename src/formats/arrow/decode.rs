@@ -1,5 +1,7 @@
 //! Arrow arrays as values.
 
+use std::sync::Arc;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayAccessor, ArrayRef, GenericListArray, OffsetSizeTrait, PrimitiveArray, RecordBatch};
@@ -9,7 +11,7 @@ use jiff::tz::TimeZone;
 
 use super::dictionary::Dictionary;
 use super::temporal::{Temporal, nanos_in};
-use crate::data::{Column, Compact, Fields, Keys, Object, Text, Time, Value};
+use crate::data::{Column, Compact, Fields, Keys, Object, Text, Time, Typed, Value};
 use crate::formats::read::Chunk;
 use crate::{Error, Result};
 
@@ -70,7 +72,7 @@ impl Decoder {
 /// Some rows of an array.
 enum Rows {
     First(usize),
-    /// What a dictionary's keys point at.
+    /// What a dictionary's keys point at, or a filter has kept.
     Picked(Vec<Option<usize>>),
 }
 
@@ -148,6 +150,7 @@ fn column(array: &dyn Array, rows: &Rows, fields: &Fields, zone: &TimeZone) -> R
             return Ok(Compact::ints(array.as_primitive::<Int64Type>().values().clone()).into());
         }
         DataType::Struct(_) => array.as_struct(),
+        _ if matches!(rows, Rows::First(_)) && gives_texts(array) => return Ok(deferred(array, zone)),
         _ => return values(array, rows, zone).map(Column::from),
     };
     let (names, columns) = members(array.fields(), fields, |at, fields| column(array.column(at), rows, fields, zone))?;
@@ -160,6 +163,21 @@ fn column(array: &dyn Array, rows: &Rows, fields: &Fields, zone: &TimeZone) -> R
         .map(|(at, present)| if present.is_null() { present } else { records.get(at) })
         .collect::<Vec<_>>()
         .into())
+}
+
+/// Whether every row is sure to become a text or `null`.
+fn gives_texts(array: &dyn Array) -> bool {
+    let is_in_range = |temporal: Temporal| temporal.times(Temporal::counts(array).values()).is_some();
+    array.data_type().is_string() || Temporal::of(array.data_type()).is_some_and(is_in_range)
+}
+
+fn deferred(array: &dyn Array, zone: &TimeZone) -> Column {
+    let (array, zone) = (array.slice(0, array.len()), zone.clone());
+    let make = move |rows: Option<&[u32]>| {
+        let picked = |rows: &[u32]| Rows::Picked(rows.iter().map(|&row| Some(row as usize)).collect());
+        values(&array, &rows.map_or(Rows::First(array.len()), picked), &zone).expect("all its rows give texts")
+    };
+    Compact::new(Typed::Deferred(None, Arc::new(make))).into()
 }
 
 /// The values of some rows. Instants are shown in `zone`.

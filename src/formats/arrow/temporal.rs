@@ -13,7 +13,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
 use crate::data::json_write::Rfc3339;
-use crate::data::{Time, Value, dates};
+use crate::data::{Text, Time, Value, dates};
 use crate::{Error, Result};
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
@@ -108,7 +108,7 @@ impl Temporal {
                 Shape::Local => bytes.len() - 1,
                 Shape::Date => bytes.iter().position(|&byte| byte == b'T').unwrap_or_default(),
             };
-            Ok(simdutf8::basic::from_utf8(&bytes[..end]).unwrap_or_default().into())
+            Ok(Text::from_utf8(&bytes[..end]).into())
         }
     }
 

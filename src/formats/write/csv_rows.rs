@@ -81,6 +81,7 @@ impl Dialect {
             Value::Null => {}
             Value::Text(text) => self.text(text, out),
             Value::Int(_) | Value::Float(_) | Value::Bool(_) => json_write::value(value, out),
+            Value::Spelled(spelled) if json_write::put_unless(&spelled.text, |it| lanes::among(it, [b',']), out) => {}
             _ => self.rare_cell(value, out),
         }
     }

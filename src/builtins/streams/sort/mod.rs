@@ -24,7 +24,7 @@ pub(super) fn sort() -> Transform {
             if args.len() == 0 {
                 args.reads_time();
             }
-            Ok(Body::stage(Sort { lanes: Vec::new(), shapes: RowShapes::default() }))
+            Ok(Body::stage(Sort { lanes: Vec::new(), shapes: RowShapes::default(), wanted: usize::MAX }))
         },
     )
     .passes_data()
@@ -38,6 +38,8 @@ pub(super) fn sort() -> Transform {
 struct Sort {
     lanes: Vec<Rows>,
     shapes: RowShapes,
+    /// How many of each lane's rows will be used.
+    wanted: usize,
 }
 
 impl Sort {
@@ -82,6 +84,7 @@ impl Stage for Sort {
             let add = |key| if rows.add(key, write)? { rows.spill(scope.threads) } else { Ok(()) };
             let added = key.map(add).and_then(|added| added.map_err(spill_error));
             added.map_err(|error| stamp.fail(error))?;
+            rows.trim(self.wanted, scope.threads);
         }
         Ok(())
     }
@@ -102,6 +105,10 @@ impl Stage for Sort {
         reader.flush(out)
     }
 
+    fn give_only(&mut self, rows: usize) {
+        self.wanted = rows;
+    }
+
     fn reset(&mut self, lanes: &[Lane]) {
         for &lane in lanes {
             self.lanes.get_mut(lane as usize).map(std::mem::take);
@@ -112,7 +119,7 @@ impl Stage for Sort {
         if self.lanes.iter().any(Rows::has_spilled) {
             return Err(Error::script("a script whose `sort` has spilled to disk cannot be copied"));
         }
-        Ok(Box::new(Self { lanes: self.lanes.iter().map(Rows::copy).collect(), shapes: self.shapes.clone() }))
+        Ok(Box::new(Self { lanes: self.lanes.iter().map(Rows::copy).collect(), shapes: self.shapes.clone(), ..*self }))
     }
 }
 

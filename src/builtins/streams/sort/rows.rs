@@ -28,6 +28,8 @@ pub(super) struct Rows {
     pub ranks: Vec<Rank>,
     /// Sorted runs. Each row is its rank, and then as in `bytes`.
     runs: Vec<File>,
+    /// A row that ranks higher cannot be among those that are wanted.
+    worst: Option<Rank>,
 }
 
 pub(super) const LEN_BYTES: usize = size_of::<u32>();
@@ -41,7 +43,8 @@ fn framed(bytes: &[u8]) -> &[u8] {
 pub(super) fn parts(rank: Rank, row: &[u8]) -> (&[u8], &[u8]) {
     let row = &row[LEN_BYTES..];
     if !rank.is_of_long_text() {
-        return (&[], row);
+        // A dangling pointer, as in `&[]`, makes comparing even no bytes slow.
+        return row.split_at(0);
     }
     let (key, rest) = row.split_at(framed(row).len());
     (&key[LEN_BYTES..], rest)
@@ -57,6 +60,9 @@ fn make_room<T>(list: &mut Vec<T>, more: usize) {
 impl Rows {
     /// Says whether they are now too many to hold.
     pub fn add(&mut self, (rank, key): (Rank, Option<&Text>), write: impl FnOnce(&mut Encoder)) -> io::Result<bool> {
+        if self.worst.is_some_and(|worst| rank > worst) {
+            return Ok(false);
+        }
         let as_len = |len: usize| u32::try_from(len).map_err(io::Error::other);
         make_room(&mut self.bytes.0, 1 << 12);
         make_room(&mut self.ranks, 1);
@@ -84,7 +90,7 @@ impl Rows {
 
     /// A copy of the rows in memory.
     pub fn copy(&self) -> Self {
-        Self { bytes: self.bytes.clone(), ranks: self.ranks.clone(), runs: Vec::new() }
+        Self { bytes: self.bytes.clone(), ranks: self.ranks.clone(), runs: Vec::new(), worst: self.worst }
     }
 
     /// Sorts the rows in memory, on as many of the threads `asked` for as they are worth. Gives that number.
@@ -105,6 +111,23 @@ impl Rows {
             std::hint::black_box(ranks.iter().fold(0, |all, rank| all ^ touch(rank.position() as usize)));
             ranks.iter().try_for_each(|&rank| take(rank, framed(&bytes[rank.position() as usize..])))
         })
+    }
+
+    /// Drops all but the first `wanted` rows, if the others have become many.
+    #[inline]
+    pub fn trim(&mut self, wanted: usize, threads: usize) {
+        if self.ranks.len() / 2 <= wanted.max(64) {
+            return;
+        }
+        self.sort(threads);
+        self.ranks.truncate(wanted);
+        let mut kept = Vec::new();
+        for rank in &mut self.ranks {
+            let row = framed(&self.bytes.0[rank.position() as usize..]);
+            *rank = rank.at(kept.len() as u32);
+            kept.extend_from_slice(row);
+        }
+        (self.bytes.0, self.worst) = (kept, self.ranks.last().copied());
     }
 
     pub fn spill(&mut self, threads: usize) -> io::Result<()> {
