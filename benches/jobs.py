@@ -141,6 +141,14 @@ JOBS = [
         output="csv",
     ),
     Job(
+        "filter_parquet",
+        "readings.parquet",
+        'if .level > 80 | del("time")',
+        "select * exclude (time) from main where level > 80",
+        lambda f: f.filter(col("level") > 80).drop("time"),
+        output="csv",
+    ),
+    Job(
         "reshape_csv",
         "readings.csv",
         "{sensor: .sensor, area: (.x * .y):floor, litres: .pulses * 5}",
@@ -156,6 +164,14 @@ JOBS = [
     mean_by_sensor("group_pipe", "readings.jsonl", piped=True),
     mean_by_sensor("group_gzip", "readings.jsonl.gz"),
     mean_by_sensor("group_parquet", "readings.parquet"),
+    Job(
+        "group_two_keys",
+        "readings.csv",
+        "map([.sensor, .state], {sensor: key:$(0), state: key:$(1), mean: .level:mean})" + ROWS + " | .value",
+        "select sensor, state, avg(level) from main group by 1, 2",
+        lambda f: f.group_by("sensor", "state").agg(col("level").mean()),
+        ordered=False,
+    ),
     hourly("hourly_json", "readings.jsonl"),
     hourly("hourly_csv", "readings.csv"),
     hourly("hourly_parquet", "readings.parquet"),
@@ -222,6 +238,13 @@ JOBS = [
         lambda f: f.select("sensor", "x").sort("x", maintain_order=True),
         output="csv",
         ordered=False,
+    ),
+    Job(
+        "top_ten",
+        "readings.csv",
+        "sort(-.x) | take(10) | .x",
+        "select x from main order by x desc limit 10",
+        lambda f: f.select("x").sort("x", descending=True).head(10),
     ),
     Job(
         "distinct_notes",

@@ -59,7 +59,7 @@ fn floats(column: &Column, len: usize) -> Option<Cow<'_, [f64]>> {
         Column::Compact(compact) => match &compact.typed {
             Typed::Floats(floats) => Some(floats[..len].into()),
             Typed::Ints(ints) => map_all(&ints[..len], |&int| float(&ManuallyDrop::new(int.into()))).map(Cow::from),
-            Typed::Codes(..) | Typed::Deferred(..) => None,
+            Typed::Codes(..) | Typed::Deferred(..) | Typed::Arrays(..) => None,
         },
         Column::Values(values) => map_all(&values[..len], float).map(Cow::from),
         Column::Same(value) => Some(vec![float(value)?; len].into()),

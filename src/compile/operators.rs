@@ -26,13 +26,17 @@ impl Compiler<'_> {
     }
 
     pub(super) fn negate(&mut self, operand: &Expr, span: &Span, place: &Place) -> Result<Compiled> {
-        let negate = |row: &mut Row| match row.arg(0).plain() {
+        let negate = |row: &mut Row| match row.arg(1).plain() {
             Value::Bool(truth) => Ok(Value::Bool(!truth)),
             other => Ok(other.to_number()?.map(|number| -number).into()),
         };
         match self.value(operand, place)? {
             Compiled::Constant(Constant::Duration(duration)) => duration.scaled(Number::Int(-1)).map(Compiled::from),
-            operand => self.combine(scalar(negate), Facts::giving(NUMBER | Types::BOOLEAN), vec![operand], span),
+            operand => {
+                let body = floats::arithmetic(scalar(negate), |zero, number| zero - number);
+                let operands = vec![Compiled::Constant(Constant::Value(Value::Int(0))), operand];
+                self.combine(body, Facts::giving(NUMBER | Types::BOOLEAN), operands, span)
+            }
         }
     }
 

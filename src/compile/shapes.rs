@@ -2,15 +2,14 @@
 
 use super::{Compiled, Compiler, Place};
 use crate::data::{Column, Keys, Object, Stamp, Text, Types, Value};
-use crate::engine::{Body, Constant, Facts, Kept, Operator, Partial, Scope, Stamps, scalar};
+use crate::engine::{Body, Constant, Facts, Kept, Operator, Partial, Scope, Stamps};
 use crate::syntax::{Expr, Name};
 use crate::{Result, Span};
 
 impl Compiler<'_> {
     pub(super) fn array(&mut self, items: &[Expr], span: &Span, place: &Place) -> Result<Compiled> {
         let items = items.iter().map(|item| self.value(item, place)).collect::<Result<_>>()?;
-        let array = scalar(|row| Ok(Value::Array(row.args().cloned().collect())));
-        self.combine(array, Facts::giving(Types::ARRAY), items, span)
+        self.combine(Body::operator(MakeArray), Facts::giving(Types::ARRAY), items, span)
     }
 
     pub(super) fn object(&mut self, members: &[(Name, Expr)], span: &Span, place: &Place) -> Result<Compiled> {
@@ -37,6 +36,22 @@ fn with_durations(keys: &Keys, values: &[Compiled]) -> Option<Constant> {
     let constants = constants.collect::<Option<Vec<_>>>()?;
     let object = || Constant::Object(keys.iter().cloned().zip(constants.iter().copied().cloned()).collect());
     constants.iter().any(|constant| !matches!(constant, Constant::Value(_))).then(object)
+}
+
+struct MakeArray;
+
+impl Operator for MakeArray {
+    fn all(&mut self, _: Scope, stamps: &mut Stamps, _: &Column, args: &[Column]) -> Partial {
+        Partial::whole(Column::arrays(args.to_vec(), stamps.len()), stamps.len())
+    }
+
+    fn one(&mut self, _: &Scope, _: &mut Stamp, _: &Value, args: &[Value], answer: &mut Value) -> Result<()> {
+        answer.assign(args.to_vec().into())
+    }
+
+    fn copy(&self) -> Result<Box<dyn Operator>> {
+        Ok(Box::new(Self))
+    }
 }
 
 #[derive(Clone)]

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use super::{Compact, Keys, Object, Size, Types, Value, Values};
+use super::{Compact, Keys, Object, Size, Typed, Types, Value, Values};
 
 /// The data of a batch's rows. It may hold more rows than the batch, which are ignored. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -16,7 +16,7 @@ pub enum Column {
     Same(Value),
     /// Objects with the same keys, field by field, so that reading or setting a field builds no object.
     Records(Arc<Records>),
-    /// Numbers or texts, as a table stores them.
+    /// Numbers or texts as a table stores them, or arrays item by item.
     Compact(Arc<Compact>),
 }
 
@@ -33,6 +33,14 @@ impl Column {
     /// Objects with these keys, and a column for each.
     pub fn records(keys: Keys, columns: Vec<Column>) -> Self {
         Self::Records(Arc::new(Records { keys, columns }))
+    }
+
+    /// `len` arrays, with a column for each item. Those of scalars are built at the first use; if others were, a script
+    /// could double them at no cost.
+    pub(crate) fn arrays(items: Vec<Column>, len: usize) -> Self {
+        let is_flat = !items.iter().any(|item| item.possible_kinds(len).meets(Types::CONTAINER));
+        let arrays = Compact::new(Typed::Arrays(items, len));
+        if is_flat { arrays.into() } else { arrays.to_values(len).into() }
     }
 
     /// What `store` puts in an empty slot for each of `len` rows. A value that it leaves alone is `null`.
@@ -95,11 +103,11 @@ impl Column {
         self.pick(&rows)
     }
 
-    fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
+    pub(super) fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
         match self {
             Self::Values(values) => values.pick(rows.clone()).into(),
             Self::Compact(compact) if let Some(values) = compact.made() => values.pick(rows.clone()).into(),
-            Self::Compact(compact) => compact.pick(rows.clone()).into(),
+            Self::Compact(compact) => compact.pick(rows).into(),
             Self::Same(_) => self.clone(),
             Self::Records(records) => {
                 Self::records(records.keys.clone(), records.columns.iter().map(|column| column.pick(rows)).collect())
@@ -153,7 +161,7 @@ impl Column {
                 Size { bytes, depth: depth - 1 }
             }
             Self::Values(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
-            Self::Compact(compact) => Size { bytes: compact.bytes(len), depth: 0 },
+            Self::Compact(compact) => compact.total_size(len),
             Self::Same(value) => Size { bytes: value.size().bytes.saturating_mul(len), ..value.size() },
             Self::Records(records) => {
                 let columns = records.columns.iter().map(|column| column.total_size(len));

@@ -41,8 +41,21 @@ fn operators_on_columns_of_numbers_agree_with_those_on_values() {
         let values = records.iter().map(|record| Value::from_json(record, &Limits::default()).unwrap());
         let points = Vec::from_iter(values.map(|value| Datapoint::at(0, value)));
         for operator in ["+", "-", "*", "/", "%", "^", "<", "<=", ">", ">="] {
-            let script = format!("[.a {operator} .b, .a {operator} 2, 0.5 {operator} .b, 1 / (.a / .b) {operator} .a]");
+            let script =
+                format!("[.a {operator} .b, .a {operator} 2, 0.5 {operator} .b, 1 / (.a / .b) {operator} -.a]");
             assert_eq!(read(&script, records.concat()).ok(), on_values(&script, &points), "{script}");
+        }
+    });
+}
+
+#[test]
+fn keys_of_several_parts_group_as_their_json_does() {
+    let part = || proptest::sample::select(&["1", "1.0", "\"1\"", "0.0", "-0.0", "0", "null", "true", "[1]", "1.5"]);
+    for_all(100, vec((part(), part()), 1..40), |pairs| {
+        let text = String::from_iter(pairs.iter().map(|(a, b)| format!("{{\"a\":{a},\"b\":{b}}}\n")));
+        for key in ["[.a, .b]", "{a: .a, b: .b}", "$", "[.b, 1]"] {
+            let counts = |key: &str| read(&format!("window(15, map({key}, count))"), text.clone()).ok();
+            assert_eq!(counts(key), counts(&format!("{key} | tojson")), "{key}");
         }
     });
 }
@@ -67,12 +80,13 @@ fn table() -> (RecordBatch, Vec<Datapoint>) {
     let columns: [(&str, ArrayRef); 5] = [
         ("time", Arc::new(times)),
         ("k", Arc::new(rows.clone().map(label).collect::<DictionaryArray<Int32Type>>())),
-        ("v", Arc::new(Float64Array::from(floats.clone()))),
+        ("v", Arc::new(Float64Array::from_iter(floats.iter().map(|&it| Some(it).filter(|it| *it != 1.0))))),
         ("s", Arc::new(StringArray::from_iter_values(rows.clone().map(|row| format!("t{}", row % 11))))),
         ("n", Arc::new(Int64Array::from_iter_values(rows.clone()))),
     ];
     let point = |row: i64| {
-        let record = serde_json::json!({"time": 0, "k": label(row), "v": floats[row as usize], "s": format!("t{}", row % 11), "n": row});
+        let v = Some(floats[row as usize]).filter(|it| *it != 1.0);
+        let record = serde_json::json!({"time": 0, "k": label(row), "v": v, "s": format!("t{}", row % 11), "n": row});
         Datapoint::at(row * 3, record)
     };
     (RecordBatch::try_from_iter(columns).unwrap(), rows.map(point).collect())
@@ -99,6 +113,8 @@ fn a_table_gives_what_its_datapoints_give() {
         ".v | rolling(1m, [mean, max])",
         ".n | window(1h, [sum, max])",
         "map(.k, [.v:mean, count])",
+        "map([.k, -.v > 0, .n % 3], {k: key:$(0), n: count})",
+        "by({k: .k, s: .s}, count)",
         "window(2h, map(.n % 5, map(.k, count)))",
         "if .v > 3 | if .s != \"t1\" | [.s, .s:length]",
         "if .v > 4 | max(.v) | [.k, .n]",

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use super::composite::Composite;
 use super::router::{Router, cut_short};
 use crate::builtins::guards::check_keys;
 use crate::data::{Column, Lane, Stamp, Text, Typed, Value, Values, View, map_all};
@@ -30,6 +31,8 @@ type Coded = (Option<Arc<Values>>, Vec<(Lane, Lane)>);
 #[derive(Clone, Default)]
 struct Table {
     lanes: HashTable<(Text, Lane)>,
+    /// Those of the lanes whose keys are a [`Composite`], by its hash.
+    composite: HashTable<(u64, Lane)>,
     in_order: Vec<Lane>,
 }
 
@@ -101,6 +104,30 @@ impl ByKey {
         Ok(())
     }
 
+    /// [`ByKey::route_values`] for the `keys` that a `column` has as parts.
+    fn route_composite(
+        &mut self,
+        scope: Scope,
+        stamps: &mut [Stamp],
+        column: &Column,
+        keys: &Composite,
+    ) -> Result<(), (usize, Error)> {
+        let hashes = keys.hashes(stamps.len(), &self.hasher);
+        for (row, (stamp, hash)) in stamps.iter_mut().zip(hashes).enumerate() {
+            let is_it = |&(known, lane): &(u64, Lane)| known == hash && keys.is(row, &self.keys[lane as usize]);
+            if let Some(&(_, lane)) = self.tables.get(stamp.lane).composite.find(hash, is_it) {
+                stamp.lane = lane;
+                continue;
+            }
+            let (outer, key) = (stamp.lane, column.get(row));
+            stamp.lane = self.find_or_open(scope, outer, &key, &key.to_key()).map_err(|error| (row, error))?;
+            if keys.is(row, &self.keys[stamp.lane as usize]) {
+                self.tables.get(outer).composite.insert_unique(hash, (hash, stamp.lane), |&(hash, _)| hash);
+            }
+        }
+        Ok(())
+    }
+
     #[inline(never)]
     fn find_or_open(&mut self, scope: Scope, outer: Lane, key: &Value, text: &Text) -> Result<Lane> {
         let (table, hasher) = (self.tables.get(outer), &self.hasher);
@@ -125,6 +152,9 @@ impl Router for ByKey {
         let routed = match &args[0] {
             Column::Compact(keys) if let Typed::Codes(codes, keys) = &keys.typed => {
                 self.route_codes(scope, stamps, codes, Some(keys))
+            }
+            column if let Some(keys) = Composite::of(column, stamps.len()) => {
+                self.route_composite(scope, stamps, column, &keys)
             }
             keys => self.route_values(scope, stamps, keys),
         };

@@ -1,6 +1,7 @@
 //! Pipes that run on groups of datapoints: windows, runs and keys.
 
 mod by_key;
+mod composite;
 mod every;
 mod in_runs;
 mod keyed;

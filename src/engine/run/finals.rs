@@ -8,11 +8,18 @@ use crate::{Result, Span};
 impl Chain {
     /// A chain that gives only this one's last output, when its stream ends. `span` is what asked for that.
     pub fn last_only(self, span: &Span) -> Result<Self> {
+        let (facts, reads_data) = (self.facts(), !self.usage().is_nothing());
+        let is_label = facts.scoped && !reads_data && facts.reads_time.is_none();
         let mut links = self.into_links();
         // What merely reworks a statistic, such as `round`, can wait for it.
         let waits = |link: &&mut Link| link.is_direct() && link.facts.stateless && !link.facts.strict;
         let summarised = match links.iter_mut().rev().find(|link| !waits(link)) {
             Some(link) => deeper(|| link.summarise())?,
+            // What is made of the key alone is the same for all rows.
+            None if is_label => {
+                links.splice(..0, [Link::constant(Value::Null, span.clone()), keep_last(span)]);
+                true
+            }
             None => false,
         };
         if links.iter().any(|link| link.facts.takes.is_some()) {

@@ -11,7 +11,7 @@ use jiff::tz::TimeZone;
 
 use super::dictionary::Dictionary;
 use super::temporal::{Temporal, nanos_in};
-use crate::data::{Column, Compact, Fields, Keys, Object, Text, Time, Typed, Value};
+use crate::data::{Column, Compact, Fields, Keys, Object, Text, Time, Typed, Types, Value, Values};
 use crate::formats::read::Chunk;
 use crate::{Error, Result};
 
@@ -146,6 +146,14 @@ fn column(array: &dyn Array, rows: &Rows, fields: &Fields, zone: &TimeZone) -> R
         DataType::Float64 if is_complete => {
             return Ok(Compact::floats(array.as_primitive::<Float64Type>().values().clone()).into());
         }
+        DataType::Float64 if let (Rows::First(_), Some(nulls)) = (rows, array.nulls()) => {
+            let mut floats = array.as_primitive::<Float64Type>().values().to_vec();
+            (!nulls.inner()).set_indices().for_each(|row| floats[row] = f64::NAN);
+            return Ok(Compact::floats(floats).into());
+        }
+        DataType::Boolean => {
+            return Ok(Values::new(values(array, rows, zone)?, Some(Types::BOOLEAN.or_null())).into());
+        }
         DataType::Int64 if is_complete => {
             return Ok(Compact::ints(array.as_primitive::<Int64Type>().values().clone()).into());
         }
@@ -188,7 +196,10 @@ fn values(array: &dyn Array, rows: &Rows, zone: &TimeZone) -> Result<Vec<Value>>
     }
     Ok(match array.data_type() {
         DataType::Null => rows.map(array, |_| Value::Null),
-        DataType::Boolean => rows.each(array.as_boolean(), Value::Bool),
+        DataType::Boolean => {
+            let bits = array.as_boolean().values();
+            rows.map(array, |row| Value::Bool(bits.value(row)))
+        }
         DataType::Int8 => rows.ints::<Int8Type>(array),
         DataType::Int16 => rows.ints::<Int16Type>(array),
         DataType::Int32 => rows.ints::<Int32Type>(array),
