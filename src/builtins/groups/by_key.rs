@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::composite::Composite;
+use super::composite::{Composite, Parts, Shape};
 use super::router::{Router, cut_short};
 use crate::builtins::guards::check_keys;
 use crate::data::{Column, Lane, Stamp, Text, Typed, Value, Values, View, map_all};
@@ -20,6 +20,8 @@ pub(super) struct ByKey {
     /// Each inner lane's key, as it first appeared.
     pub keys: Vec<Value>,
     coded: Option<Coded>,
+    /// That of the first composite keys. Only those of this shape take the short cut.
+    shape: Option<Shape>,
 }
 
 /// Keys below this, such as hours and status codes, index a list.
@@ -31,8 +33,8 @@ type Coded = (Option<Arc<Values>>, Vec<(Lane, Lane)>);
 #[derive(Clone, Default)]
 struct Table {
     lanes: HashTable<(Text, Lane)>,
-    /// Those of the lanes whose keys are a [`Composite`], by its hash.
-    composite: HashTable<(u64, Lane)>,
+    /// A short cut to the lanes whose keys have come as a [`Composite`], with its hash.
+    composite: HashTable<(u64, Parts, Lane)>,
     in_order: Vec<Lane>,
 }
 
@@ -114,15 +116,19 @@ impl ByKey {
     ) -> Result<(), (usize, Error)> {
         let hashes = keys.hashes(stamps.len(), &self.hasher);
         for (row, (stamp, hash)) in stamps.iter_mut().zip(hashes).enumerate() {
-            let is_it = |&(known, lane): &(u64, Lane)| known == hash && keys.is(row, &self.keys[lane as usize]);
-            if let Some(&(_, lane)) = self.tables.get(stamp.lane).composite.find(hash, is_it) {
+            let known = self.tables.get(stamp.lane).composite.find(
+                hash,
+                #[inline(always)]
+                |(_, parts, _)| keys.has(row, parts),
+            );
+            if let Some(&(.., lane)) = known {
                 stamp.lane = lane;
                 continue;
             }
             let (outer, key) = (stamp.lane, column.get(row));
             stamp.lane = self.find_or_open(scope, outer, &key, &key.to_key()).map_err(|error| (row, error))?;
-            if keys.is(row, &self.keys[stamp.lane as usize]) {
-                self.tables.get(outer).composite.insert_unique(hash, (hash, stamp.lane), |&(hash, _)| hash);
+            if let Some(parts) = keys.parts(row) {
+                self.tables.get(outer).composite.insert_unique(hash, (hash, parts, stamp.lane), |&(hash, ..)| hash);
             }
         }
         Ok(())
@@ -153,7 +159,10 @@ impl Router for ByKey {
             Column::Compact(keys) if let Typed::Codes(codes, keys) = &keys.typed => {
                 self.route_codes(scope, stamps, codes, Some(keys))
             }
-            column if let Some(keys) = Composite::of(column, stamps.len()) => {
+            column
+                if let Some(keys) = Composite::of(column, stamps.len())
+                    && *self.shape.get_or_insert_with(|| keys.shape.clone()) == keys.shape =>
+            {
                 self.route_composite(scope, stamps, column, &keys)
             }
             keys => self.route_values(scope, stamps, keys),
