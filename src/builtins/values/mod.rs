@@ -4,6 +4,7 @@ mod calendar;
 mod numbers;
 mod objects;
 mod patterns;
+mod search;
 mod text;
 mod types;
 mod words;
@@ -38,7 +39,8 @@ fn on_text<V: Into<Value>>(
     move |row: &mut Row| row.data().to_text()?.map(|text| answer(&text, row)).transpose()
 }
 
-/// Applies `holds` to the data as text. `null` gives `false`.
-fn text_test(holds: impl Fn(&str) -> bool + Clone + Send + 'static) -> impl Answer<bool> {
-    move |row: &mut Row| Ok(row.data().to_text()?.is_some_and(|text| holds(&text)))
+/// Applies `holds` to `data` as text. `null` gives `false`.
+#[inline(always)]
+fn text_test(data: &Value, holds: impl Fn(&str) -> bool) -> Result<bool> {
+    Ok(data.to_text()?.is_some_and(|text| holds(&text)))
 }

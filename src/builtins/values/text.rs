@@ -1,10 +1,13 @@
 //! Plain operations on text.
 
+use std::ops::Range;
+
 use memchr::memmem::Finder;
 
+use super::search::{Pattern, search};
 use super::{Answer, on_text, text_test};
 use crate::data::{Text, Types, Value};
-use crate::engine::{Arguments, Row};
+use crate::engine::{Arguments, Body, Row, scalar};
 use crate::{Argument, Result, Transform};
 
 const TEXT: Types = Types::STRING.or_null();
@@ -53,18 +56,19 @@ pub fn transforms() -> Vec<Transform> {
         .types(Types::ARRAY.or_null(), TEXT)
         .keywords(&["concatenate", "format"])
         .example(r#"join("-")"#, r#"[["hall", 3]]"#, r#"["hall-3"]"#),
-        test("contains", "Whether `s` occurs in the text.", |s| {
-            let finder = Finder::new(s.as_bytes()).into_owned();
-            move |text| finder.find(text.as_bytes()).is_some()
+        test("contains", "Whether `s` occurs in the text.", |s| search(Finder::new(s.as_bytes()).into_owned()))
+            .keywords(&["substring", "search", "grep"])
+            .example(r#"contains("disk")"#, r#"["disk full", "ok", null]"#, "[true, false, false]"),
+        test("startswith", "Whether the text starts with `s`.", |s| {
+            scalar(move |row| text_test(row.data(), |text| text.starts_with(s.as_str())))
         })
-        .keywords(&["substring", "search", "grep"])
-        .example(r#"contains("disk")"#, r#"["disk full", "ok", null]"#, "[true, false, false]"),
-        test("startswith", "Whether the text starts with `s`.", |s| move |text| text.starts_with(s.as_str()))
-            .keywords(&["prefix", "begins"])
-            .example(r#"startswith("/api")"#, r#"["/api/users", "/home"]"#, "[true, false]"),
-        test("endswith", "Whether the text ends with `s`.", |s| move |text| text.ends_with(s.as_str()))
-            .keywords(&["suffix", "extension"])
-            .example(r#"endswith(".png")"#, r#"["logo.png", "index.html"]"#, "[true, false]"),
+        .keywords(&["prefix", "begins"])
+        .example(r#"startswith("/api")"#, r#"["/api/users", "/home"]"#, "[true, false]"),
+        test("endswith", "Whether the text ends with `s`.", |s| {
+            scalar(move |row| text_test(row.data(), |text| text.ends_with(s.as_str())))
+        })
+        .keywords(&["suffix", "extension"])
+        .example(r#"endswith(".png")"#, r#"["logo.png", "index.html"]"#, "[true, false]"),
     ]
     .into_iter()
     .chain(domains())
@@ -82,12 +86,20 @@ fn domains() -> [Transform; 2] {
     [domain, alias]
 }
 
-fn test<F: Fn(&str) -> bool + Clone + Send + 'static>(
-    name: &'static str,
-    description: &'static str,
-    prepare: fn(Text) -> F,
-) -> Transform {
-    Transform::scalar(name, description, move |args| Ok(text_test(prepare(args.text(0)?))))
+impl Pattern for Finder<'static> {
+    fn is_in(&self, text: &str) -> bool {
+        self.find(text.as_bytes()).is_some()
+    }
+
+    fn next_match(&self, text: &str, from: usize) -> Option<Range<usize>> {
+        let start = from + self.find(&text.as_bytes()[from..])?;
+        Some(start..start + self.needle().len())
+    }
+}
+
+fn test(name: &'static str, description: &'static str, prepare: fn(Text) -> Body) -> Transform {
+    Transform::operator(name, description, move |args| args.text(0).map(prepare))
+        .stateless()
         .argument(Argument::constant("s"))
         .types(Types::SCALAR, Types::BOOLEAN)
 }

@@ -64,7 +64,13 @@ fn digit_pairs(bytes: &[u8; 8], form: &[u8; 8]) -> Option<u64> {
 #[inline(always)]
 pub(super) fn fraction(text: &[u8]) -> Option<(i32, &[u8])> {
     const WEIGHTS: [i32; 9] = [100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
-    let (mut nanos, mut len) = (0, 0);
+    // Most have milliseconds or more, and these take no loop.
+    let (mut nanos, mut len) = match *text {
+        [a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', ..] => {
+            ([a, b, c].iter().zip(WEIGHTS).map(|(digit, weight)| i32::from(digit - b'0') * weight).sum(), 3)
+        }
+        _ => (0, 0),
+    };
     while let Some(digit @ b'0'..=b'9') = text.get(len) {
         nanos += i32::from(digit - b'0') * WEIGHTS.get(len).unwrap_or(&0);
         len += 1;

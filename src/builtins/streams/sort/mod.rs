@@ -19,7 +19,8 @@ pub(super) fn sort() -> Transform {
     Transform::stream(
         "sort",
         "The stream in stable order of a key, or else of time. Numbers and texts that spell one come first, then other \
-         texts, then null. For descending numbers, negate the key. A large stream spills to the temporary folder.",
+         texts, then null. For descending numbers, negate the key. A large stream spills to the temporary folder; \
+         before `take(n)`, only about n datapoints are kept.",
         |args| {
             if args.len() == 0 {
                 args.reads_time();

@@ -3,28 +3,29 @@
 mod matcher;
 mod simple;
 
+use std::ops::Range;
+
 use regex::{Regex, RegexBuilder};
 
 use self::matcher::Matcher;
+use super::search::{Pattern, search};
 use super::{Answer, on_text, text_test};
 use crate::data::cell::Typing;
 use crate::data::json_read::Extent;
 use crate::data::{Column, Keys, Text, Types, Value};
-use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row};
+use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row, scalar};
 use crate::limits::describe_bytes;
 use crate::{Argument, Error, Result, Transform};
 
 pub fn transforms() -> Vec<Transform> {
     vec![
-        Transform::scalar(
+        Transform::operator(
             "regex",
             "Whether `re` matches anywhere in the text. The syntax is that of Rust's `regex` crate: `(?i)` ignores \
              case, and there is no look-around.",
-            |args| {
-                let regex = compile(args)?;
-                Ok(text_test(move |text| regex.is_match(text)))
-            },
+            matches,
         )
+        .stateless()
         .argument(Argument::constant("re"))
         .types(Types::SCALAR, Types::BOOLEAN)
         .keywords(&["match", "test", "grep", "pattern"])
@@ -84,6 +85,25 @@ fn compile(args: &mut Arguments) -> Result<Regex> {
         let reason = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
         args.error(0, format_args!("invalid regular expression: {reason}"))
     })
+}
+
+fn matches(args: &mut Arguments) -> Result<Body> {
+    let regex = compile(args)?;
+    let ignores_context = regex_syntax::parse(regex.as_str()).is_ok_and(|it| it.properties().look_set().is_empty());
+    Ok(match ignores_context {
+        true => search(regex),
+        false => scalar(move |row| text_test(row.data(), |text| regex.is_match(text))),
+    })
+}
+
+impl Pattern for Regex {
+    fn is_in(&self, text: &str) -> bool {
+        self.is_match(text)
+    }
+
+    fn next_match(&self, text: &str, from: usize) -> Option<Range<usize>> {
+        self.find_at(text, from).map(|found| found.range())
+    }
 }
 
 fn capture(args: &mut Arguments) -> Result<Body> {
