@@ -2,10 +2,12 @@
 
 use std::num::NonZero;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread::{Scope, ScopedJoinHandle};
+use std::thread::{Builder, Scope, ScopedJoinHandle};
 
-/// As much as a main thread has, so that what runs on one runs on all.
-const STACK_BYTES: usize = 8 << 20;
+/// Makes a thread with as much stack as a main thread has, so that what runs on one runs on all.
+pub(crate) fn builder() -> Builder {
+    Builder::new().stack_size(8 << 20)
+}
 
 /// How many threads may work, where 0 was `asked` for one on each core. Counting the cores reads several files, so
 /// this is best left until a second thread has work.
@@ -20,7 +22,7 @@ pub(crate) fn help<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> Option<ScopedJoinHandle<'scope, T>> {
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()
+    builder().spawn_scoped(scope, work).ok()
 }
 
 /// What `work` makes of each job, in order. This thread is one of the `threads` that share them.

@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::Permits;
 use super::http::Client;
 use super::recipe::{Argument, Work};
 use super::{Context, map_rows};
 use crate::data::{Keys, Object, Text, json_write};
 use crate::pipeline::Function;
 use crate::pipeline::catalog::{Entry, Store, file_name};
-use crate::pipeline::parallel::Permits;
 use crate::pipeline::rows::{Emit, Row, Rows, Tag};
 use crate::{Error, Result, Value};
 

@@ -9,8 +9,8 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, Response, 
 use ureq::{Agent, Body};
 use url::Url;
 
+use super::Stop;
 use crate::data::Text;
-use crate::pipeline::parallel::Stop;
 use crate::pipeline::template::{self, Part};
 use crate::pipeline::{Project, definition};
 use crate::{Error, Options, Result, Value};

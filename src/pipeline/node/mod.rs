@@ -2,16 +2,17 @@
 
 mod each;
 mod http;
-mod join;
+mod permits;
 mod plugins;
 mod recipe;
 mod script;
+mod stop;
 
-pub use join::Join;
+pub use permits::Permits;
 pub use recipe::{Recipe, Traits, Work};
 pub use script::Scripted;
+pub use stop::Stop;
 
-use super::parallel::{Permits, Stop};
 use super::rows::{Emit, Row, Rows, Tag, shown};
 use crate::{Error, ErrorKind, Options, Registry, Result};
 use plugins::Plugins;

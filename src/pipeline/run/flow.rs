@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 
 use super::event::{Event, Tally, Tell};
 use super::job::{Job, Kept};
+use super::join::Join;
 use super::rejects::line;
 use crate::data::{Batch, Column, Keys, Object, Text};
-use crate::pipeline::node::{Context, Join, Runner, map_rows};
+use crate::pipeline::node::{Context, Runner, map_rows};
 use crate::pipeline::plan::{DatasetId, Lineage, PassId, Step, StepId};
 use crate::pipeline::rows::{Emit, End, Rows, Tag, shown};
 use crate::{Error, Result, Script, Value};

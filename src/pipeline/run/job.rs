@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::spool::{Index, Replay};
-use crate::pipeline::parallel::{Permits, Stop};
+use crate::pipeline::node::{Permits, Stop};
 use crate::pipeline::plan::{DatasetId, Plan, Step};
 use crate::{Options, Result, Stream};
 

@@ -9,6 +9,7 @@ use crossbeam_channel::{Sender, bounded};
 use super::event::{Event, Tally, Tell};
 use super::job::Job;
 use super::output::Output;
+use super::parallel::Workers;
 use super::pass::Advance;
 use super::source::{self, Events};
 use crate::data::Batch;
@@ -17,7 +18,6 @@ use crate::formats::write::{Commit, Sink};
 use crate::formats::{self, RunOptions};
 use crate::pipeline::catalog::Store;
 use crate::pipeline::node::{Scripted, Work};
-use crate::pipeline::parallel::{STACK, Workers};
 use crate::pipeline::plan::{DatasetId, PassId, Source, StepId};
 use crate::pipeline::rows::Mark;
 use crate::{Error, ErrorKind, Result, Script};
@@ -90,7 +90,7 @@ impl Lead {
             let channel = Channel(sender);
             driver.run(&channel, &|_, _| {}, &|event| channel.send(Err(event)))
         };
-        let thread = std::thread::Builder::new().stack_size(STACK).spawn(run);
+        let thread = crate::threads::builder().spawn(run);
         let thread = thread.map_err(|error| Error::io("cannot start a thread", error))?;
         let first = Event::Rows(output, mark.clone().rows([]));
         let event = move |message: Result<Batch, Event>| {

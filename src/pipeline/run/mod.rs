@@ -2,16 +2,18 @@
 
 mod codec;
 mod collector;
-pub mod event;
-pub mod flow;
-pub mod job;
+mod event;
+mod flow;
+mod job;
+mod join;
 mod lead;
 mod output;
+mod parallel;
 mod pass;
 mod rejects;
 mod report;
-pub mod source;
-pub mod spool;
+mod source;
+mod spool;
 mod trial;
 
 use std::path::{Path, PathBuf};
@@ -19,17 +21,18 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Instant;
 
+pub use parallel::{Executor, serve, work};
 pub use report::{NodeReport, Progress, Report};
 
-use super::parallel::Workers;
 use super::plan::Plan;
 use super::project::{flatten, object};
 use super::stage::{Claim, Stage, cannot_write};
-use super::{Executor, Parallelizer, Pipeline, Project, in_pipeline, template};
+use super::{Parallelizer, Pipeline, Project, in_pipeline, template};
 use crate::{Error, Options, Result, Variables};
 use collector::Collector;
 use job::Job;
 use output::Output;
+use parallel::Workers;
 use rejects::Rejects;
 
 /// Where a project's runs keep their locks and spools.

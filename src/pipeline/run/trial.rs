@@ -1,8 +1,7 @@
 //! One node by itself, for tests.
 
 use crate::pipeline::Project;
-use crate::pipeline::node::{Context, Recipe, Runner};
-use crate::pipeline::parallel::Stop;
+use crate::pipeline::node::{Context, Recipe, Runner, Stop};
 use crate::pipeline::rows::{End, Mark};
 use crate::{Datapoint, Error, Result, Variables};
 

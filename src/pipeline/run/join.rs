@@ -1,9 +1,9 @@
 //! Matches the branches of one stream where they meet again.
 
+use super::spool::Queue;
 use crate::Result;
 use crate::data::{Batch, Column, Keys};
 use crate::pipeline::rows::{Emit, End, Id, Mark, Rows};
-use crate::pipeline::run::spool::Queue;
 
 /// Ids rise along each branch, so an item waits only until every branch has passed it.
 pub struct Join {

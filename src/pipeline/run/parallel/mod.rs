@@ -2,61 +2,26 @@
 
 mod processes;
 mod remote;
-mod stop;
 
 use std::cell::RefCell;
-use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
-use serde::{Deserialize, Serialize};
+use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 
 pub use processes::serve;
 pub use remote::{Executor, work};
-pub use stop::Stop;
 
-use super::plan::PassId;
-use super::run::event::{Event, Tell};
-use super::run::flow::Flow;
-use super::run::job::Job;
-use super::run::source::{Events, Unit};
-use super::run::spool::Outbox;
-use super::{Pipeline, Project, RunOptions};
+use super::event::{Event, Tell};
+use super::flow::Flow;
+use super::job::Job;
+use super::source::{Events, Unit};
+use super::spool::Outbox;
 use crate::formats::read::Places;
-use crate::threads::lock;
+use crate::pipeline::node::{Permits, Stop};
+use crate::pipeline::plan::PassId;
+use crate::pipeline::{Parallelizer, Pipeline, Project, RunOptions};
+use crate::threads::{self, lock};
 use crate::{Error, Result};
-
-/// What runs a pipeline's units of work. All write the same bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Parallelizer {
-    /// One thread.
-    Sequential,
-    /// A thread for each core.
-    #[default]
-    Threads,
-    /// A child process for each core. The work of one that dies is done again.
-    Processes,
-    /// Hundreds of `http` requests at once.
-    Io,
-    /// Celery workers, through the Python package.
-    Celery,
-}
-
-impl Parallelizer {
-    /// Their names.
-    pub const NAMES: [&str; 5] = ["sequential", "threads", "processes", "io", "celery"];
-}
-
-impl FromStr for Parallelizer {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let name = serde::de::value::StrDeserializer::<serde::de::value::Error>::new(name);
-        Self::deserialize(name)
-            .map_err(|error| super::project::misread(&error.to_string()).with_context("parallelizer"))
-    }
-}
 
 pub type Units<'a> = Box<dyn Iterator<Item = Unit> + Send + 'a>;
 
@@ -160,7 +125,7 @@ impl Workers {
             }
         };
         let outcome = std::thread::scope(|scope| {
-            let start = |_| std::thread::Builder::new().stack_size(STACK).spawn_scoped(scope, worker).map(drop);
+            let start = |_| threads::builder().spawn_scoped(scope, worker).map(drop);
             let started =
                 (0..self.count).try_for_each(start).map_err(|error| Error::io("cannot start a thread", error));
             let outcome = started.and_then(|()| collect(results, &job.stop, tell));
@@ -172,11 +137,8 @@ impl Workers {
     }
 }
 
-/// As much as a main thread has, since a node may be anyone's code.
-pub const STACK: usize = 8 << 20;
-
 fn cores() -> usize {
-    crate::threads::count(0)
+    threads::count(0)
 }
 
 fn run_here<'a>(
@@ -209,29 +171,5 @@ fn wait<T>(channel: &Receiver<T>, stop: &Stop) -> Result<Option<T>> {
             Err(RecvTimeoutError::Timeout) => {}
             message => return Ok(message.ok()),
         }
-    }
-}
-
-/// Bounds how many requests wait at once, over all threads.
-pub struct Permits(Sender<()>, Receiver<()>);
-
-pub struct Permit<'a>(&'a Receiver<()>);
-
-impl Permits {
-    fn new(count: usize) -> Self {
-        let (take, give_back) = bounded(count);
-        Self(take, give_back)
-    }
-
-    /// Waits until one is free.
-    pub fn take(&self) -> Permit<'_> {
-        self.0.send(()).expect("both ends are here");
-        Permit(&self.1)
-    }
-}
-
-impl Drop for Permit<'_> {
-    fn drop(&mut self) {
-        let _ = self.0.try_recv();
     }
 }
