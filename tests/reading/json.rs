@@ -204,3 +204,12 @@ fn a_field_that_no_record_has_is_noted() {
     assert_eq!(notes(".b", "{\"a\":1}\n{\"a\":1}\n{\"b\":null}\n"), "");
     assert_eq!(notes(".b", r#"{"t":1,"d":{"a":1}} {"t":1,"d":{"b":null}}"#), "");
 }
+
+#[test]
+fn a_line_that_only_starts_with_numbers_is_skipped_wherever_a_block_ends() {
+    let text = "1\n".repeat(40) + "678 901234000.x\n2 3\n";
+    for block_bytes in 1..100 {
+        let options = options(|it| (it.format, it.skip_bad, it.block_bytes) = (Some(Format::Json), true, block_bytes));
+        assert_eq!(run_on("sum | if last", vec![bytes("in", &text)], &options, 1).ok(), ["0 45"], "{block_bytes}");
+    }
+}

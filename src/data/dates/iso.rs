@@ -2,6 +2,7 @@
 
 use jiff::civil::Date;
 use jiff::fmt::temporal::Pieces;
+use jiff::tz::Offset;
 
 use super::Written;
 
@@ -84,7 +85,11 @@ pub(super) fn any(text: &str) -> Option<Written> {
     let clock = pieces.date().to_datetime(pieces.time()?);
     let offset = match (pieces.to_numeric_offset(), pieces.to_time_zone().ok()?) {
         (None, Some(zone)) => Some(zone.to_offset(zone.to_timestamp(clock).ok()?)),
-        (offset, _) => offset,
+        // The pieces round an offset to whole seconds.
+        (Some(_), _) => {
+            return Some(Written::from_civil(Offset::UTC.to_datetime(text.parse().ok()?), Some(Offset::UTC)));
+        }
+        (None, None) => None,
     };
     Some(Written::from_civil(clock, offset))
 }

@@ -85,7 +85,11 @@ fn check_after_scalar(bytes: &[u8], end: usize, array: bool, ended: bool) -> Res
         _ if array => Err(Flaw::after_item(next)),
         None if ended => Ok(()),
         Some(b'{' | b'[') => Ok(()),
-        Some(_) if next > end => Scanner::new(bytes, 0).value(next).map(drop),
+        Some(_) if next > end => match Scanner::new(bytes, 0).value(next)? {
+            // More bytes could still spoil it.
+            end if end == bytes.len() && !ended => Err(Flaw::after_end(end)),
+            _ => Ok(()),
+        },
         _ => Err(Flaw::after_end(next)),
     }
 }
