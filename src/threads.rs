@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::thread::{Builder, Scope, ScopedJoinHandle};
+use std::thread::{Builder, Scope};
 
 /// Makes a thread with as much stack as a main thread has, so that what runs on one runs on all.
 pub(crate) fn builder() -> Builder {
@@ -18,11 +18,8 @@ pub(crate) fn count(asked: usize) -> usize {
 }
 
 /// Starts a thread if it can. With fewer than were asked for, work only takes longer.
-pub(crate) fn help<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> Option<ScopedJoinHandle<'scope, T>> {
-    builder().spawn_scoped(scope, work).ok()
+pub(crate) fn help<'scope>(scope: &'scope Scope<'scope, '_>, work: impl FnOnce() + Send + 'scope) {
+    builder().spawn_scoped(scope, work).ok();
 }
 
 /// What `work` makes of each job, in order. This thread is one of the `threads` that share them.
@@ -32,7 +29,7 @@ pub(crate) fn share<J: Send, R: Send>(jobs: Vec<J>, threads: usize, work: impl F
     let take = || lock(&queue).next();
     let drain = || std::iter::from_fn(take).for_each(|(job, result)| *result = Some(work(job)));
     std::thread::scope(|scope| {
-        (1..threads).for_each(|_| _ = help(scope, drain));
+        (1..threads).for_each(|_| help(scope, drain));
         drain();
     });
     drop(queue);

@@ -134,7 +134,8 @@ pub(super) fn lone_data<'a>(data: &'a Column, args: &[Column]) -> Option<&'a Typ
     }
 }
 
-/// Calls `step` with the row of a number that is both the data and any argument. Its type is known here, so the checks and conversions are compiled away.
+/// Calls `step` with the row of a number that is both the data and any argument. Its type is known here, so the checks
+/// and conversions are compiled away.
 #[inline(always)]
 pub(super) fn with_number<T>(
     (scope, stamp, index): (&Scope, &Stamp, usize),

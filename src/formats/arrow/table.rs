@@ -108,7 +108,9 @@ pub(super) fn sample(
     let mut names = table.columns();
     names.retain(|name| fields.whole || fields.get(name).is_some());
     let column = |name: &Text| {
-        if let (1, Some(value)) = (rows, typical(name)) {
+        if rows == 1
+            && let Some(value) = typical(name)
+        {
             return vec![value];
         }
         let (mut only, mut values) = (Fields::default(), Vec::new());
