@@ -1,9 +1,9 @@
 //! From a script's text to a chain: names, variables, definitions, constants and types.
 
 mod calls;
+mod columns;
 mod definitions;
 mod examples;
-mod floats;
 mod operators;
 mod shapes;
 mod variables;

@@ -2,8 +2,8 @@
 
 use std::cmp::Ordering;
 
-use super::{Compiled, Compiler, Place, floats};
-use crate::data::{Column, Duration, Number, Stamp, Text, Types, Value};
+use super::{Compiled, Compiler, Place, columns};
+use crate::data::{Column, Duration, Fields, Number, Stamp, Text, Typed, Types, Value};
 use crate::engine::{self, Body, Chain, Constant, Facts, Link, Partial, Row, Scope, Stamps, Usage, scalar};
 use crate::syntax::{Expr, Operator};
 use crate::{Result, Span};
@@ -22,7 +22,8 @@ impl Compiler<'_> {
 
     pub(super) fn not(&mut self, operand: &Expr, span: &Span, place: &Place) -> Result<Compiled> {
         let operand = self.value(operand, place)?;
-        self.combine(scalar(|row| Ok(!row.arg(0).to_bool()?)), Facts::giving(Types::BOOLEAN), vec![operand], span)
+        let body = columns::logic(scalar(|row| Ok(!row.arg(0).to_bool()?)), |truth, _| !truth);
+        self.combine(body, Facts::giving(Types::BOOLEAN), vec![operand], span)
     }
 
     pub(super) fn negate(&mut self, operand: &Expr, span: &Span, place: &Place) -> Result<Compiled> {
@@ -33,7 +34,7 @@ impl Compiler<'_> {
         match self.value(operand, place)? {
             Compiled::Constant(Constant::Duration(duration)) => duration.scaled(Number::Int(-1)).map(Compiled::from),
             operand => {
-                let body = floats::arithmetic(scalar(negate), |zero, number| zero - number);
+                let body = columns::arithmetic(scalar(negate), |zero, number| zero - number);
                 let operands = vec![Compiled::Constant(Constant::Value(Value::Int(0))), operand];
                 self.combine(body, Facts::giving(NUMBER | Types::BOOLEAN), operands, span)
             }
@@ -103,44 +104,39 @@ fn eagerly(operator: Operator) -> (Body, Types) {
             #[inline(always)]
             move |row| Ok(row.arg(0).numbers(row.arg(1))?.map(|(a, b)| apply(a, b))),
         );
-        (floats::arithmetic(general, apply), NUMBER)
+        (columns::arithmetic(general, apply), NUMBER)
     }
     fn ordering(holds: impl Fn(Ordering) -> bool + Copy + Send + 'static) -> (Body, Types) {
         let general = scalar(
             #[inline(always)]
             move |row| Ok(row.arg(0).compare(row.arg(1))?.map(holds)),
         );
-        (floats::comparison(general, move |a, b| holds(a.cmp(&b))), Types::BOOLEAN.or_null())
+        (columns::comparison(general, move |a, b| holds(a.cmp(&b))), Types::BOOLEAN.or_null())
     }
     fn logic(apply: impl Fn(bool, bool) -> bool + Copy + Send + 'static) -> (Body, Types) {
         let body = scalar(
             #[inline(always)]
             move |row| Ok(apply(row.arg(0).to_bool()?, row.arg(1).to_bool()?)),
         );
-        (body, Types::BOOLEAN)
+        (columns::logic(body, apply), Types::BOOLEAN)
+    }
+    fn equality(wanted: bool) -> (Body, Types) {
+        let general = scalar(
+            #[inline(always)]
+            move |row| Ok(row.arg(0).equals(row.arg(1)) == wanted),
+        );
+        (columns::equality(general, wanted), Types::BOOLEAN)
     }
     match operator {
         Operator::Or => logic(|a, b| a | b),
         Operator::And => logic(|a, b| a & b),
-        Operator::Equal => (
-            scalar(
-                #[inline(always)]
-                |row| Ok(row.arg(0).equals(row.arg(1))),
-            ),
-            Types::BOOLEAN,
-        ),
-        Operator::NotEqual => (
-            scalar(
-                #[inline(always)]
-                |row| Ok(!row.arg(0).equals(row.arg(1))),
-            ),
-            Types::BOOLEAN,
-        ),
+        Operator::Equal => equality(true),
+        Operator::NotEqual => equality(false),
         Operator::Less => ordering(Ordering::is_lt),
         Operator::LessOrEqual => ordering(Ordering::is_le),
         Operator::Greater => ordering(Ordering::is_gt),
         Operator::GreaterOrEqual => ordering(Ordering::is_ge),
-        Operator::Add => (floats::arithmetic(scalar(add), |a, b| a + b), NUMBER | Types::STRING),
+        Operator::Add => (columns::arithmetic(scalar(add), |a, b| a + b), NUMBER | Types::STRING),
         Operator::Subtract => arithmetic(|a, b| a - b),
         Operator::Multiply => arithmetic(|a, b| a * b),
         Operator::Divide => arithmetic(|a, b| Number::Float(a.to_f64() / b.to_f64())),
@@ -164,14 +160,17 @@ fn add(row: &mut Row) -> Result<Value> {
 fn lazily(decisive: bool, left: Chain, right: Chain, span: &Span) -> Chain {
     let mut facts = Facts::giving(Types::BOOLEAN);
     facts.add_argument(&right.facts());
-    let usage = Usage::reading(right.usage().fields());
-    Link::new(Body::operator(Lazy { decisive, right }), vec![left], facts, usage, span.clone()).into()
+    let fields = right.usage().fields();
+    let usage = Usage::reading(fields.clone());
+    Link::new(Body::operator(Lazy { decisive, right, fields }), vec![left], facts, usage, span.clone()).into()
 }
 
 struct Lazy {
     /// The left side's value that makes the right one needless.
     decisive: bool,
     right: Chain,
+    /// What that reads.
+    fields: Fields,
 }
 
 impl engine::Operator for Lazy {
@@ -179,23 +178,15 @@ impl engine::Operator for Lazy {
         let (mut sides, failure) = engine::partition(stamps, &args[0]);
         let open = std::mem::take(&mut sides[usize::from(!self.decisive)]);
         let len = open.len() + sides[usize::from(self.decisive)].len();
-        let (right, _) = self.right.all_of(scope, stamps, input, &open);
-        let mut values = vec![Value::Bool(self.decisive); len];
-        let answers = right.data.view(right.len);
-        for (answer, &row) in open.iter().enumerate().take(right.len) {
-            match answers[answer].to_bool() {
-                Ok(truth) => values[row as usize].set(truth.into()),
-                Err(error) => {
-                    return Partial {
-                        data: values.into(),
-                        len: row as usize,
-                        failure: Some(stamps[row as usize].fail(error)),
-                    };
-                }
-            }
-        }
-        let len = open.get(right.len).map_or(len, |&row| row as usize);
-        Partial { data: values.into(), len, failure: right.failure.or(failure) }
+        let (right, chosen) = self.right.all_of(scope, stamps, &input.only(&self.fields), &open);
+        let (sides, unconverted) = engine::partition(&chosen, &right.data);
+        let mut truths = vec![Some(self.decisive); len];
+        sides[usize::from(!self.decisive)]
+            .iter()
+            .for_each(|&at| truths[open[at as usize] as usize] = Some(!self.decisive));
+        let len = open.get(sides[0].len() + sides[1].len()).map_or(len, |&row| row as usize);
+        let unconverted = unconverted.map(|failure| stamps[len].fail(failure.error.without_datapoint()));
+        Partial { data: Typed::Truths(truths).into(), len, failure: unconverted.or(right.failure).or(failure) }
     }
 
     fn one(
@@ -214,6 +205,6 @@ impl engine::Operator for Lazy {
     }
 
     fn copy(&self) -> Result<Box<dyn engine::Operator>> {
-        Ok(Box::new(Self { decisive: self.decisive, right: self.right.copy()? }))
+        Ok(Box::new(Self { decisive: self.decisive, right: self.right.copy()?, fields: self.fields.clone() }))
     }
 }

@@ -1,5 +1,6 @@
 //! The type of a table's cell.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,10 +8,10 @@ use super::decimal::Decimal;
 use super::decimals::Decimals;
 use super::json_read::lanes::{part, window};
 use super::json_read::{Extent, number};
-use super::{Column, Spelled, Text, Value};
+use super::{Column, Spelled, Text, Texts, Typed, Value};
 
 /// How a table's cells become values.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Typing {
     /// `1,5` is a number.
     pub decimal_comma: bool,
@@ -21,6 +22,25 @@ pub(crate) struct Typing {
 }
 
 impl Typing {
+    /// For cells that another table may repeat.
+    pub(crate) const SPELLED: Self = Self { decimal_comma: false, grouped: false, keep_spelling: true };
+
+    /// The values of cells that are without their quotes.
+    pub(crate) fn of_texts(self, cells: Cow<Texts>) -> Column {
+        let all = || (0..cells.len()).filter_map(|row| cells.bytes(row));
+        if all().take(8).any(|cell| cell.len() > Text::INLINE) && all().all(is_text) {
+            return Typed::Texts(cells.into_owned()).into();
+        }
+        let text = cells.joined();
+        let cells = Vec::from_iter((0..cells.len()).map(|row| Extent::from(cells.range(row).unwrap_or_default())));
+        self.column(
+            text,
+            &cells,
+            #[inline(always)]
+            |row, slot| self.store(text, cells[row].range(), slot),
+        )
+    }
+
     /// The values of `cells`. Those that are no everyday numbers are left to `store`, which is given their row.
     #[inline(always)]
     pub(crate) fn column(self, text: &str, cells: &[Extent], store: impl FnMut(usize, &mut Value)) -> Column {
@@ -67,10 +87,9 @@ impl Typing {
 
     /// Stores a cell that starts like a number, but is no everyday one. Most are dates.
     fn store_other(self, text: &str, range: Range<usize>, slot: &mut Value) {
-        let cell = &text.as_bytes()[range.clone()];
-        match cell.iter().skip(1).find(|byte| !byte.is_ascii_digit()) {
-            None | Some(b'.' | b',' | b'e' | b'E') => *slot = self.value(&text[range]),
-            _ => Text::store(text, range, slot),
+        match is_text(&text.as_bytes()[range.clone()]) {
+            true => Text::store(text, range, slot),
+            false => *slot = self.value(&text[range]),
         }
     }
 
@@ -99,6 +118,15 @@ impl Typing {
             return value;
         }
         spelled(value, cell)
+    }
+}
+
+/// Whether a cell is sure to stay text.
+#[inline(always)]
+pub(crate) fn is_text(cell: &[u8]) -> bool {
+    match cell {
+        [b':'..=u8::MAX, ..] => !(cell.eq_ignore_ascii_case(b"true") || cell.eq_ignore_ascii_case(b"false")),
+        _ => !matches!(cell.iter().skip(1).find(|byte| !byte.is_ascii_digit()), None | Some(b'.' | b',' | b'e' | b'E')),
     }
 }
 

@@ -1,10 +1,12 @@
 //! The data of many rows.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
-use super::{Compact, Keys, Object, Size, Typed, Types, Value, Values};
+use super::cell::Typing;
+use super::{Compact, Fields, Keys, Object, Size, Texts, Typed, Types, Value, Values};
 
 /// The data of a batch's rows. It may hold more rows than the batch, which are ignored. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -16,7 +18,7 @@ pub enum Column {
     Same(Value),
     /// Objects with the same keys, field by field, so that reading or setting a field builds no object.
     Records(Arc<Records>),
-    /// Numbers or texts as a table stores them, or arrays item by item.
+    /// Numbers, booleans or texts as a table stores them, or arrays item by item.
     Compact(Arc<Compact>),
 }
 
@@ -46,13 +48,83 @@ impl Column {
     /// What `store` puts in an empty slot for each of `len` rows. A value that it leaves alone is `null`.
     #[inline(never)]
     pub(crate) fn filled(len: usize, mut store: impl FnMut(usize, &mut Value)) -> Self {
-        let mut values = Vec::from_iter((0..len).map(|_| Value::Null));
+        let (mut values, mut are_inline) = (Vec::from_iter((0..len).map(|_| Value::Null)), true);
         for (row, slot) in values.iter_mut().enumerate() {
             // The compiler cannot see that the slot is empty, and would ask what it must drop.
             std::mem::forget(std::mem::take(slot));
             store(row, slot);
+            are_inline &= slot.is_inline();
         }
-        values.into()
+        Values::new(values, are_inline.then_some(Types::SCALAR)).into()
+    }
+
+    /// The form that it is kept in, if that is a compact one.
+    #[inline]
+    pub(crate) fn typed(&self) -> Option<&Typed> {
+        if let Self::Compact(compact) = self { Some(&compact.typed) } else { None }
+    }
+
+    /// Its rows as texts, if they are kept as such and no values need be made.
+    pub(crate) fn texts(&self) -> Option<Cow<'_, Texts>> {
+        if let Self::Compact(compact) = self { compact.texts() } else { None }
+    }
+
+    /// The first `len` rows as texts, if all are texts or `null` and they are not too large.
+    pub(crate) fn to_texts(&self, len: usize) -> Option<Cow<'_, Texts>> {
+        self.texts().or_else(|| {
+            match self.typed() {
+                Some(Typed::Codes(codes, values)) => Texts::of(codes[..len].iter().map(|&code| &values[code as usize])),
+                Some(_) => None,
+                None => Texts::of(self.view(len).as_slice()?.iter()),
+            }
+            .map(Cow::Owned)
+        })
+    }
+
+    /// This column with any cells typed, for a use that spellings do not matter to.
+    pub(crate) fn unspelled(&self) -> Cow<'_, Self> {
+        self.with_typing(Typing::default())
+    }
+
+    /// This column with any cells typed, as its values would be.
+    pub(crate) fn spelled(&self) -> Cow<'_, Self> {
+        self.with_typing(Typing::SPELLED)
+    }
+
+    fn with_typing(&self, typing: Typing) -> Cow<'_, Self> {
+        match self.typed() {
+            Some(Typed::Cells(cells)) => Cow::Owned(typing.of_texts(Cow::Borrowed(cells))),
+            _ => Cow::Borrowed(self),
+        }
+    }
+
+    /// Does now what reading `fields` of the first `len` rows would do at the first use.
+    pub(crate) fn make(&mut self, fields: &Fields, len: usize) {
+        if let Self::Records(records) = self {
+            let Records { keys, columns } = Arc::make_mut(records);
+            for (key, column) in keys.iter().zip(columns) {
+                let wanted = if fields.whole { Some(fields) } else { fields.get(key) };
+                wanted.inspect(|fields| column.make(fields, len));
+            }
+        } else if fields.whole {
+            *self = self.spelled().into_owned();
+            if let Some(Typed::Texts(_) | Typed::Deferred(..)) = self.typed() {
+                *self = std::mem::take(self).into_values(len).into();
+            }
+        }
+    }
+
+    /// This column, perhaps without the fields that are not among `fields`.
+    pub(crate) fn only(&self, fields: &Fields) -> Cow<'_, Self> {
+        let (Self::Records(records), false) = (self, fields.whole) else { return Cow::Borrowed(self) };
+        let wanted = records.keys.iter().zip(&records.columns).filter(|(key, _)| fields.get(key).is_some());
+        let (keys, columns) = wanted.map(|(key, column)| (key.clone(), column.clone())).unzip();
+        Cow::Owned(Self::records(Keys::new(keys), columns))
+    }
+
+    /// Whether one row is `null`. No value is made for it.
+    pub(crate) fn is_null(&self, row: usize) -> bool {
+        if let Self::Compact(compact) = self { compact.is_null(row) } else { self.get(row).is_null() }
     }
 
     /// The value of one row.
@@ -129,6 +201,7 @@ impl Column {
     pub(crate) fn possible_kinds(&self, len: usize) -> Types {
         match self {
             Self::Values(values) if let Some(kinds) = values.inline => kinds,
+            _ if let Some(Typed::Cells(_)) = self.typed() => Types::SCALAR,
             _ => self.kinds(len),
         }
     }
@@ -153,7 +226,7 @@ impl Column {
         }
     }
 
-    /// The bytes of the first `len` rows together, and their greatest depth.
+    /// The bytes of the first `len` rows together, or somewhat more, and their greatest depth.
     pub(crate) fn total_size(&self, len: usize) -> Size {
         match self {
             Self::Values(values) if values.inline.is_none() => {

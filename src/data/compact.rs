@@ -1,32 +1,47 @@
 //! Columns that have not been made into values.
 
+use std::any::Any;
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::{Column, Size, Types, Value, Values};
+use super::cell::Typing;
+use super::{Column, Size, Text, Texts, Types, Value, Values};
 
-/// Data of one type in the form that it came in, and perhaps in a table's own memory. Statistics, arithmetic and
-/// grouping read it as it is. Other transforms read values, which are made at the first use.
+/// Data of one type in the form that it came in, and perhaps in a table's own memory. Statistics, arithmetic, searches,
+/// grouping and writers read it as it is. Other transforms read values, which are made at the first use.
 pub struct Compact {
     pub(crate) typed: Typed,
     values: OnceLock<Values>,
 }
 
-#[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only Arrow has texts in these forms"))]
+#[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only Arrow has texts in two of these forms"))]
 pub(crate) enum Typed {
     /// One that is not finite stands for `null`.
     Floats(Slab<f64>),
     Ints(Slab<i64>),
+    Truths(Vec<Option<bool>>),
+    Texts(Texts),
+    /// A table's cells, which are typed as [`Typing::SPELLED`] says only if the script looks at them.
+    Cells(Texts),
     /// Positions in a dictionary of texts and `null`, which other batches share.
     Codes(Vec<u32>, Arc<Values>),
-    /// Some rows, or else all, of texts that are costly to make. Those that a filter drops never are.
-    Deferred(Option<Vec<u32>>, Arc<MakeTexts>),
+    /// These rows of stored texts. Those that a filter drops are never made.
+    Deferred(Vec<u32>, Arc<dyn Stored>),
     /// So many arrays, as a column for each item.
     Arrays(Vec<Column>, usize),
 }
 
-type MakeTexts = dyn Fn(Option<&[u32]>) -> Vec<Value> + Send + Sync;
+/// Texts that are costly to make.
+pub(crate) trait Stored: Any + Send + Sync {
+    /// At most how long a row's text is, unless it is `null`.
+    fn len(&self, row: usize) -> Option<usize>;
+
+    fn values(&self, rows: &[u32]) -> Vec<Value>;
+
+    fn add_texts(&self, rows: &[u32], texts: &mut Texts);
+}
 
 type Slab<T> = Box<dyn Deref<Target = [T]> + Send + Sync>;
 
@@ -48,69 +63,112 @@ impl Compact {
         match &self.typed {
             Typed::Floats(floats) => floats[row].into(),
             Typed::Ints(ints) => ints[row].into(),
+            Typed::Truths(truths) => truths[row].into(),
             Typed::Codes(codes, dictionary) => dictionary[codes[row] as usize].clone(),
-            Typed::Deferred(..) => self.values()[row].clone(),
+            Typed::Texts(texts) => texts.get(row),
+            Typed::Cells(_) | Typed::Deferred(..) => self.values()[row].clone(),
             Typed::Arrays(items, _) => Value::Array(items.iter().map(|item| item.get(row)).collect()),
         }
     }
 
+    pub(super) fn is_null(&self, row: usize) -> bool {
+        match &self.typed {
+            Typed::Texts(texts) | Typed::Cells(texts) => texts.range(row).is_none(),
+            Typed::Deferred(rows, stored) => stored.len(rows[row] as usize).is_none(),
+            _ => self.get(row).is_null(),
+        }
+    }
+
     pub(crate) fn values(&self) -> &Values {
-        let make = || match &self.typed {
-            Typed::Deferred(rows, make) => make(rows.as_deref()),
-            _ => self.to_values(usize::MAX),
-        };
-        self.values.get_or_init(|| Values::new(make(), self.inline()))
+        self.values.get_or_init(|| Values::new(self.make(usize::MAX), self.inline()))
     }
 
     /// As [`Values::inline`].
     fn inline(&self) -> Option<Types> {
         match &self.typed {
             Typed::Floats(_) | Typed::Ints(_) => Some(Types::NUMBER.or_null()),
+            Typed::Truths(_) => Some(Types::BOOLEAN.or_null()),
             Typed::Codes(_, dictionary) => dictionary.inline,
-            Typed::Deferred(..) | Typed::Arrays(..) => None,
+            Typed::Texts(_) | Typed::Cells(_) | Typed::Deferred(..) | Typed::Arrays(..) => None,
         }
     }
 
     pub(super) fn to_values(&self, most: usize) -> Vec<Value> {
+        self.made().map_or_else(|| self.make(most), |values| values.iter().take(most).cloned().collect())
+    }
+
+    fn make(&self, most: usize) -> Vec<Value> {
         match &self.typed {
             Typed::Floats(floats) => floats.iter().take(most).map(|&float| float.into()).collect(),
             Typed::Ints(ints) => ints.iter().take(most).map(|&int| int.into()).collect(),
+            Typed::Truths(truths) => truths.iter().take(most).map(|&truth| truth.into()).collect(),
             Typed::Codes(codes, texts) => codes.iter().take(most).map(|&code| texts[code as usize].clone()).collect(),
-            Typed::Deferred(..) => self.values().iter().take(most).cloned().collect(),
+            Typed::Texts(texts) => {
+                let (joined, len) = (texts.joined(), most.min(texts.len()));
+                let store =
+                    |row, slot: &mut _| texts.range(row).into_iter().for_each(|it| Text::store(joined, it, slot));
+                Column::filled(len, store).into_values(len)
+            }
+            Typed::Cells(cells) => Typing::SPELLED.of_texts(Cow::Borrowed(cells)).into_values(most.min(cells.len())),
+            Typed::Deferred(rows, stored) => stored.values(&rows[..most.min(rows.len())]),
             Typed::Arrays(_, len) => (0..most.min(*len)).map(|row| self.get(row)).collect(),
         }
     }
 
+    /// Whether its values are costly to make.
+    pub(super) fn is_lazy(&self) -> bool {
+        matches!(self.typed, Typed::Texts(_) | Typed::Cells(_) | Typed::Deferred(..) | Typed::Arrays(..))
+    }
+
     /// Its values, if they have been made and are costly to make again.
     pub(super) fn made(&self) -> Option<&Values> {
-        self.values.get().filter(|_| matches!(self.typed, Typed::Deferred(..) | Typed::Arrays(..)))
+        self.values.get().filter(|_| self.is_lazy())
+    }
+
+    /// Its rows as texts, if they are kept as such and no values need be made.
+    pub(super) fn texts(&self) -> Option<Cow<'_, Texts>> {
+        match &self.typed {
+            Typed::Texts(texts) => Some(Cow::Borrowed(texts)),
+            Typed::Deferred(rows, stored) => {
+                let mut texts = Texts::if_fitting(rows.iter().map(|&row| stored.len(row as usize).unwrap_or(0)))?;
+                stored.add_texts(rows, &mut texts);
+                Some(Cow::Owned(texts))
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
         fn pick<T: Copy>(all: &[T], rows: &(impl Iterator<Item = usize> + Clone)) -> Vec<T> {
             rows.clone().map(|row| all[row]).collect()
         }
-        match &self.typed {
-            Typed::Floats(floats) => Self::floats(pick(floats, rows)),
-            Typed::Ints(ints) => Self::ints(pick(ints, rows)),
-            Typed::Codes(codes, dictionary) => Self::new(Typed::Codes(pick(codes, rows), dictionary.clone())),
-            Typed::Deferred(known, make) => {
-                let rows = rows.clone().map(|row| known.as_ref().map_or(row as u32, |known| known[row]));
-                Self::new(Typed::Deferred(Some(rows.collect()), make.clone()))
-            }
+        Self::new(match &self.typed {
+            Typed::Floats(floats) => return Self::floats(pick(floats, rows)),
+            Typed::Ints(ints) => return Self::ints(pick(ints, rows)),
+            Typed::Truths(truths) => Typed::Truths(pick(truths, rows)),
+            Typed::Texts(texts) => Typed::Texts(texts.pick(rows.clone())),
+            Typed::Cells(cells) => Typed::Cells(cells.pick(rows.clone())),
+            Typed::Codes(codes, dictionary) => Typed::Codes(pick(codes, rows), dictionary.clone()),
+            Typed::Deferred(known, stored) => Typed::Deferred(pick(known, rows), stored.clone()),
             Typed::Arrays(items, _) => {
-                Self::new(Typed::Arrays(items.iter().map(|item| item.pick(rows)).collect(), rows.clone().count()))
+                Typed::Arrays(items.iter().map(|item| item.pick(rows)).collect(), rows.clone().count())
             }
-        }
+        })
     }
 
     /// As [`Column::total_size`].
     pub(super) fn total_size(&self, len: usize) -> Size {
+        let words = Size::WORD.bytes * len;
         let bytes = match &self.typed {
             Typed::Arrays(items, _) => return Size::around(items.iter().map(|item| item.total_size(len)), 2 * len),
-            _ if self.inline().is_some() => Size::WORD.bytes * len,
-            Typed::Codes(codes, texts) => codes[..len].iter().map(|&code| texts[code as usize].size().bytes).sum(),
-            _ => self.values()[..len].iter().map(|value| value.size().bytes).sum(),
+            Typed::Texts(texts) | Typed::Cells(texts) => words + texts.lines(0..len).len(),
+            Typed::Deferred(rows, stored) => {
+                words + rows[..len].iter().filter_map(|&row| stored.len(row as usize)).sum::<usize>()
+            }
+            Typed::Codes(codes, texts) if texts.inline.is_none() => {
+                codes[..len].iter().map(|&code| texts[code as usize].size().bytes).sum()
+            }
+            _ => words,
         };
         Size { bytes, depth: 0 }
     }
@@ -121,14 +179,23 @@ impl Compact {
                 (Types::NUMBER, floats[..len].iter().filter(|it| it.abs() < f64::INFINITY).count())
             }
             Typed::Ints(_) => (Types::NUMBER, len),
+            Typed::Truths(truths) => (Types::BOOLEAN, truths[..len].iter().filter(|it| it.is_some()).count()),
             Typed::Arrays(..) => (Types::ARRAY, len),
+            Typed::Texts(texts) => (Types::STRING, texts.present(len)),
             Typed::Codes(codes, texts) => {
                 (Types::STRING, codes[..len].iter().filter(|&&code| !texts[code as usize].is_null()).count())
             }
-            Typed::Deferred(..) => (Types::STRING, self.values()[..len].iter().filter(|it| !it.is_null()).count()),
+            Typed::Deferred(..) => (Types::STRING, (0..len).filter(|&row| !self.is_null(row)).count()),
+            Typed::Cells(_) => return self.values()[..len].iter().fold(Types::NONE, |kinds, it| kinds | it.kind()),
         };
         let only = |kind, is_there| if is_there { kind } else { Types::NONE };
         only(kind, present > 0) | only(Types::NULL, present < len)
+    }
+}
+
+impl From<Typed> for Column {
+    fn from(typed: Typed) -> Self {
+        Compact::new(typed).into()
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Size {
 }
 
 impl Size {
-    pub(super) const WORD: Self = Self { bytes: 8, depth: 0 };
+    pub(crate) const WORD: Self = Self { bytes: 8, depth: 0 };
 
     /// The size of a container with these parts, and keys of this length.
     #[inline]
@@ -46,9 +46,8 @@ impl Items {
 impl Drop for Items {
     fn drop(&mut self) {
         // The compiler's own drop is a call for every value, though most own nothing.
-        if self.0.iter().all(Value::is_inline) {
-            self.forget();
-        }
+        self.0.iter_mut().filter(|value| !value.is_inline()).for_each(|value| drop(std::mem::take(value)));
+        self.forget();
     }
 }
 

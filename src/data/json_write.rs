@@ -11,7 +11,8 @@ use super::json_read::lanes;
 use super::{Number, Text, Time, Value};
 
 const EIGHT_DIGITS: u64 = 100_000_000;
-const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
+pub(super) const TEN_MILLION: u64 = 10_000_000;
+pub(super) const ASCII_ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
 /// Appends `value` as compact JSON.
 #[inline(always)]
@@ -116,21 +117,22 @@ fn int(number: i64, out: &mut Vec<u8>) {
     whole(number < 0, number.unsigned_abs(), out);
 }
 
+/// A size in ten-millionths, and whether that is its shortest spelling. Measurements have few digits, and if 15 or fewer
+/// give a float back, there are no fewer that do.
+#[inline(always)]
+pub(super) fn ten_millionths(size: f64) -> (u64, bool) {
+    // Beyond this, floats are integers: adding it rounds, and leaves the result in the low bits.
+    const ROUNDING: f64 = (1u64 << 52) as f64;
+    let rounded = size * 1e7 + ROUNDING;
+    let is_exact = ((size >= 1e-5) | (size == 0.0)) & (size < 1e8) & ((rounded - ROUNDING) / 1e7 == size);
+    (rounded.to_bits().wrapping_sub(ROUNDING.to_bits()), is_exact)
+}
+
 #[inline(always)]
 fn float(number: f64, out: &mut Vec<u8>) {
-    // Measurements have few digits. If 15 or fewer give the float back, they are its shortest spelling.
-    let size = number.abs();
-    if (1e-5..1e8).contains(&size) {
-        // Beyond this, floats are integers: adding it rounds, and leaves the result in the low bits.
-        const ROUNDING: f64 = (1u64 << 52) as f64;
-        let rounded = size * 1e7 + ROUNDING;
-        if (rounded - ROUNDING) / 1e7 == size {
-            let scaled = rounded.to_bits() - ROUNDING.to_bits();
-            whole(number < 0.0, scaled / 10_000_000, out);
-            return fraction(scaled % 10_000_000, out);
-        }
-    }
-    any_float(number, out);
+    let (scaled, true) = ten_millionths(number.abs()) else { return any_float(number, out) };
+    whole(number < 0.0, scaled / TEN_MILLION, out);
+    fraction(scaled % TEN_MILLION, out);
 }
 
 #[inline(never)]

@@ -34,6 +34,14 @@ impl Encoder {
         self
     }
 
+    #[cfg(feature = "parquet")]
+    pub fn words(&mut self, words: impl ExactSizeIterator<Item = u64>) -> &mut Self {
+        let start = self.0.len();
+        self.0.resize(start + 8 * words.len(), 0);
+        self.0[start..].as_chunks_mut().0.iter_mut().zip(words).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        self
+    }
+
     /// A length: one byte where that will do.
     #[inline]
     pub fn len(&mut self, len: usize) -> &mut Self {
@@ -44,9 +52,23 @@ impl Encoder {
     }
 
     #[inline]
-    pub fn text(&mut self, text: &str) -> &mut Self {
-        self.len(text.len()).0.extend_from_slice(text.as_bytes());
+    pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        self.len(bytes.len()).0.extend_from_slice(bytes);
         self
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        self.bytes(text.as_bytes())
+    }
+
+    /// [`Encoder::value`] for a text, or for `null`.
+    #[inline]
+    pub fn text_value(&mut self, text: Option<&[u8]>) -> &mut Self {
+        match text {
+            Some(text) => self.byte(TEXT).bytes(text),
+            None => self.byte(NULL),
+        }
     }
 
     pub fn texts(&mut self, texts: &[Text]) -> &mut Self {
@@ -107,6 +129,11 @@ impl<'a> Decoder<'a> {
         Some(u64::from_le_bytes(self.bytes.split_off(..8)?.try_into().ok()?))
     }
 
+    #[cfg(feature = "parquet")]
+    pub fn words(&mut self, count: usize) -> Option<impl Iterator<Item = u64> + use<'a>> {
+        Some(self.bytes.split_off(..8 * count)?.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word)))
+    }
+
     #[inline]
     pub fn len(&mut self) -> Option<usize> {
         match self.byte()? {
@@ -116,7 +143,7 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline]
-    fn slice(&mut self) -> Option<&'a [u8]> {
+    pub fn slice(&mut self) -> Option<&'a [u8]> {
         let len = self.len()?;
         self.bytes.split_off(..len)
     }
@@ -126,7 +153,7 @@ impl<'a> Decoder<'a> {
         Text::from_utf8(self.slice()?)
     }
 
-    fn many<T>(&mut self, len: usize, one: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+    pub fn many<T>(&mut self, len: usize, one: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let mut all = Vec::with_capacity(len.min(self.bytes.len()));
         for _ in 0..len {
             all.push(one(self)?);
@@ -154,14 +181,6 @@ impl<'a> Decoder<'a> {
         }
         self.shapes.insert(spelling.into(), keys.clone());
         Some(keys)
-    }
-
-    /// The bytes of the next value if it is a text. Any other value is left for [`Decoder::value`].
-    #[inline]
-    #[cfg(feature = "parquet")]
-    pub fn text_value(&mut self) -> Option<&'a [u8]> {
-        self.bytes = self.bytes.strip_prefix(&[TEXT])?;
-        self.slice()
     }
 
     #[inline(always)]

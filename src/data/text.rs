@@ -79,6 +79,9 @@ impl Inline {
 }
 
 impl Text {
+    /// The longest text that takes no allocation.
+    pub(crate) const INLINE: usize = INLINE;
+
     /// Copies `text`.
     #[inline]
     pub fn new(text: &str) -> Self {

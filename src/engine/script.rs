@@ -245,6 +245,12 @@ impl Script {
         Needs { fields: self.chain.usage().fields(), time }
     }
 
+    /// Whether the parts of the data that it gives on, but does not read, stay as they are in their columns.
+    pub(crate) fn passes_rows(&self) -> bool {
+        let facts = self.chain.facts();
+        facts.in_step && !facts.peek
+    }
+
     /// The fields that may arrive as `null`, though it needs all of the data.
     pub(crate) fn overwritten(&self) -> Vec<Text> {
         self.chain.usage().overwritten()

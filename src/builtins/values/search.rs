@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::text_test;
 use crate::Result;
-use crate::data::{Column, Stamp, Value};
+use crate::data::{Column, Stamp, Texts, Typed, Value};
 use crate::engine::{Body, Operator, Partial, Scope, Stamps, each_row};
 
-/// A longer text is searched by itself.
+/// Texts that are longer on average are searched one by one.
 const SHORT_BYTES: usize = 256;
 
 /// What is searched for.
@@ -27,38 +27,40 @@ pub(super) fn search(pattern: impl Pattern) -> Body {
 struct Search<P>(P);
 
 impl<P: Pattern> Search<P> {
-    /// For each row, `false` if it is sure to have no match.
-    fn suspects(&self, input: &Column, len: usize) -> Vec<bool> {
-        let (values, mut suspects) = (input.view(len), vec![false; len]);
-        let (mut joined, mut ends) = (String::with_capacity(64 * len), Vec::with_capacity(len));
-        for (row, is_suspect) in suspects.iter_mut().enumerate() {
-            match values[row].as_str() {
-                Some(text) if text.len() <= SHORT_BYTES => joined.push_str(text),
-                _ => *is_suspect = true,
-            }
-            joined.push('\n');
-            ends.push(joined.len());
-        }
-        let (mut from, mut found) = (0, 0);
-        while let Some(Range { start, end }) = self.0.next_match(&joined, from).filter(|it| it.start < joined.len()) {
-            let row = ends.partition_point(|&row_end| row_end <= start);
-            (suspects[row], from, found) = (true, ends[row], found + 1);
-            // Matches that are many, or that run on into other rows, cost more than this saves.
-            if found > 8 + row / 4 || end > from {
-                suspects[row..].fill(true);
+    /// Whether each of the first `len` rows has a match.
+    fn answers(&self, texts: &Texts, len: usize) -> Vec<Option<bool>> {
+        let (starts, mut answers) = (&texts.starts()[..=len], vec![Some(false); len]);
+        let joined = &texts.joined()[..starts[len]];
+        let (mut next, mut found) = (0, 0);
+        // Matches that are many, or that run on into other rows, cost more than this saves.
+        while found <= 8 + next / 4 && joined.len() <= SHORT_BYTES * len {
+            let Some(Range { start, end }) =
+                self.0.next_match(joined, starts[next]).filter(|it| it.start < joined.len())
+            else {
+                return answers;
+            };
+            next += starts[next + 1..].iter().take_while(|&&row_end| row_end <= start).count();
+            if end >= starts[next + 1] {
                 break;
             }
+            (answers[next], next, found) = (Some(true), next + 1, found + 1);
         }
-        suspects
+        for (row, answer) in answers.iter_mut().enumerate().skip(next) {
+            *answer = Some(texts.range(row).is_some_and(|range| self.0.is_in(&joined[range])));
+        }
+        answers
     }
 }
 
 impl<P: Pattern> Operator for Search<P> {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
-        let mut suspects = self.suspects(input, stamps.len()).into_iter();
-        each_row(scope, stamps, input, args, |row| {
-            Ok((suspects.next() == Some(true) && text_test(row.data(), |text| self.0.is_in(text))?).into())
-        })
+        let len = stamps.len();
+        match input.unspelled().to_texts(len) {
+            Some(texts) => Partial::whole(Typed::Truths(self.answers(&texts, len)).into(), len),
+            None => {
+                each_row(scope, stamps, input, args, |row| Ok(text_test(row.data(), |it| self.0.is_in(it))?.into()))
+            }
+        }
     }
 
     fn one(&mut self, _: &Scope, _: &mut Stamp, input: &Value, _: &[Value], answer: &mut Value) -> Result<()> {

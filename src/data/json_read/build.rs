@@ -8,7 +8,7 @@ use super::scan::{Scanner, escape, plain_end, short_len};
 use super::{Extent, deeper};
 use crate::data::decimal::Decimal;
 use crate::data::decimals::Decimals;
-use crate::data::{Column, Keys, Object, Text, Value};
+use crate::data::{Column, Keys, Object, Text, Texts, Typed, Value};
 
 /// How many bytes of keys are remembered. Where keys are data, there is no end to them.
 const REMEMBERED_BYTES: usize = 1 << 20;
@@ -35,12 +35,37 @@ impl Builder {
 
     /// The values in `cells`.
     pub(super) fn column(&mut self, text: &str, cells: &[Extent]) -> Column {
+        if let Some(texts) = self.texts(text, cells) {
+            return Typed::Texts(texts).into();
+        }
         Decimals::column(
             Decimals::read(text.as_bytes(), cells, b'.'),
             cells.len(),
             #[inline(always)]
             |row, slot| self.store(text, cells[row], slot),
         )
+    }
+
+    /// The strings in `cells`, if they hold nothing else but `null` and are worth keeping together.
+    fn texts(&mut self, text: &str, cells: &[Extent]) -> Option<Texts> {
+        let first = |cell: &Extent| if cell.is_empty() { b'n' } else { text.as_bytes()[cell.range().start] };
+        let is_text = |cell: &Extent| matches!(first(cell), b'"' | b'n');
+        let lengths = cells.iter().map(|cell| cell.len().saturating_sub(2));
+        let mut texts = cells.iter().take(4).all(is_text).then(|| Texts::if_long(lengths))??;
+        for cell in cells {
+            match first(cell) {
+                b'"' => texts.push_start(&text.as_bytes()[cell.range().start + 1..], cell.len() - 2),
+                b'n' => texts.push(None),
+                _ => return None,
+            }
+        }
+        if memchr::memchr(b'\\', texts.lines(0..cells.len())).is_some() {
+            texts.clear();
+            cells
+                .iter()
+                .for_each(|cell| texts.push((first(cell) == b'"').then(|| self.chars(text, cell.range().start).0)));
+        }
+        Some(texts)
     }
 
     /// Puts the value in `cell` in an empty slot.
@@ -132,22 +157,24 @@ impl Builder {
 
     /// The string whose quote is at `at`, and its end.
     pub(super) fn string(&mut self, text: &str, at: usize) -> (Text, usize) {
+        let (chars, end) = self.chars(text, at);
+        (Text::new(chars), end)
+    }
+
+    #[inline(always)]
+    fn chars<'a>(&'a mut self, text: &'a str, at: usize) -> (&'a str, usize) {
         let stop = plain_end(text.as_bytes(), at + 1);
-        if text.as_bytes()[stop] == b'"' {
-            (Text::new(&text[at + 1..stop]), stop + 1)
-        } else {
-            self.unescape(text, at + 1)
-        }
+        if text.as_bytes()[stop] == b'"' { (&text[at + 1..stop], stop + 1) } else { self.unescape(text, at + 1) }
     }
 
     #[inline(never)]
-    fn unescape(&mut self, text: &str, mut at: usize) -> (Text, usize) {
+    fn unescape(&mut self, text: &str, mut at: usize) -> (&str, usize) {
         self.unescaped.clear();
         loop {
             let stop = plain_end(text.as_bytes(), at);
             self.unescaped.push_str(&text[at..stop]);
             if text.as_bytes()[stop] == b'"' {
-                return (Text::new(&self.unescaped), stop + 1);
+                return (&self.unescaped, stop + 1);
             }
             let (character, end) = escape(text.as_bytes(), stop).expect(CHECKED);
             self.unescaped.push(character);

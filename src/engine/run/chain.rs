@@ -38,10 +38,10 @@ impl Chain {
         self.links.iter().fold(Usage::passes(), |usage, link| usage.then(&link.usage))
     }
 
-    /// Its usage, which from now on only its parent keeps: a copy at each level would be quadratic.
+    /// Its usage, of which only its parent keeps the details from now on: a copy at each level would be quadratic.
     pub fn take_usage(&mut self) -> Usage {
         let usage = self.usage();
-        self.links.iter_mut().for_each(|link| link.usage = Usage::nothing());
+        self.links.iter_mut().filter(|link| !link.usage.is_nothing()).for_each(|link| link.usage = Usage::whole());
         usage
     }
 

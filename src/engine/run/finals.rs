@@ -8,18 +8,11 @@ use crate::{Result, Span};
 impl Chain {
     /// A chain that gives only this one's last output, when its stream ends. `span` is what asked for that.
     pub fn last_only(self, span: &Span) -> Result<Self> {
-        let (facts, reads_data) = (self.facts(), !self.usage().is_nothing());
-        let is_label = facts.scoped && !reads_data && facts.reads_time.is_none();
         let mut links = self.into_links();
         // What merely reworks a statistic, such as `round`, can wait for it.
         let waits = |link: &&mut Link| link.is_direct() && link.facts.stateless && !link.facts.strict;
         let summarised = match links.iter_mut().rev().find(|link| !waits(link)) {
             Some(link) => deeper(|| link.summarise())?,
-            // What is made of the key alone is the same for all rows.
-            None if is_label => {
-                links.splice(..0, [Link::constant(Value::Null, span.clone()), keep_last(span)]);
-                true
-            }
             None => false,
         };
         if links.iter().any(|link| link.facts.takes.is_some()) {
@@ -30,6 +23,13 @@ impl Chain {
             links.push(keep_last(span));
         }
         Ok(Self::new(links))
+    }
+
+    /// Whether it gives the same for all rows of a lane, as a constant does, or what is made of the key alone.
+    fn is_label(&self) -> bool {
+        let facts = self.facts();
+        let is_timeless = !facts.moves_time && facts.reads_time.is_none();
+        self.is_direct() && facts.stateless && !facts.strict && is_timeless && self.usage().is_nothing()
     }
 }
 
@@ -43,13 +43,16 @@ impl Link {
             let mut parts: Vec<_> = self.args.drain(..).collect();
             let args = parts.len();
             // An argument that keeps its rows' times can stand in for an input that is not read.
-            let input =
-                parts.iter().position(|arg| !self.reads_input && !arg.facts().moves_time).unwrap_or_else(|| {
-                    let unread = Link::constant(Value::Null, self.span.clone());
-                    parts.push(if self.reads_input { Chain::default() } else { unread.into() });
-                    args
-                });
-            let parts = parts.into_iter().map(|part| part.last_only(&self.span)).collect::<Result<Vec<_>>>()?;
+            let stands_in = |arg: &Chain| !self.reads_input && !arg.facts().moves_time && !arg.is_label();
+            let input = parts.iter().position(stands_in).unwrap_or_else(|| {
+                let unread = Link::constant(Value::Null, self.span.clone());
+                parts.push(if self.reads_input { Chain::default() } else { unread.into() });
+                args
+            });
+            let last = |(at, part): (usize, Chain)| {
+                if at != input && part.is_label() { Ok(part) } else { part.last_only(&self.span) }
+            };
+            let parts = parts.into_iter().enumerate().map(last).collect::<Result<Vec<_>>>()?;
             self.facts.bulky = parts.iter().any(|part| part.facts().bulky);
             self.body = Body::stage(OfLast { operator: operator.copy()?, parts, args, input });
             self.zip = None;
@@ -105,7 +108,7 @@ impl Stage for KeepLast {
 /// A stateless operator, such as an object or a subtraction, run once on the last values of its input and arguments.
 struct OfLast {
     operator: Box<dyn Operator>,
-    /// The arguments, and then perhaps the input.
+    /// The arguments, and then perhaps the input. Those that are direct are labels, and run only at the end.
     parts: Vec<Chain>,
     args: usize,
     /// The part whose rows the operator runs on.
@@ -118,16 +121,25 @@ impl Stage for OfLast {
     }
 
     fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, _: &[Column]) -> Option<Failure> {
-        self.parts.iter_mut().map(|part| part.absorb(scope, stamps, data)).fold(None, Failure::earliest)
+        let fed = self.parts.iter_mut().filter(|part| !part.is_direct());
+        fed.map(|part| part.absorb(scope, stamps, data)).fold(None, Failure::earliest)
     }
 
     fn finish(&mut self, scope: Scope, ends: &[End], out: Sink) -> Flow {
-        let (mut lasts, failures): (Vec<_>, Vec<_>) =
-            self.parts.iter_mut().map(|part| gather(|out| part.finish(scope, ends, out))).unzip();
-        let failure = failures.into_iter().fold(None, Failure::earliest);
-        let args: Vec<_> = lasts[..self.args].iter().map(|last| last.data.clone()).collect();
-        let len = lasts.iter().map(Batch::len).min().unwrap_or_default();
-        let mut rows = lasts.swap_remove(self.input);
+        let (mut rows, mut unfinished) = gather(|out| self.parts[self.input].finish(scope, ends, out));
+        let (mut args, mut len, mut failure) = (Vec::new(), rows.len(), None);
+        for (at, part) in self.parts.iter_mut().enumerate() {
+            let lasts = if at == self.input {
+                Partial { data: rows.data.clone(), len, failure: unfinished.take() }
+            } else if part.is_direct() {
+                part.all(scope, &mut Stamps::Borrowed(&rows.stamps), &Column::default())
+            } else {
+                let (lasts, failure) = gather(|out| part.finish(scope, ends, out));
+                Partial { len: lasts.len(), data: lasts.data, failure }
+            };
+            (len, failure) = (len.min(lasts.len), Failure::earliest(failure, lasts.failure));
+            args.extend((at < self.args).then_some(lasts.data));
+        }
         rows.stamps.truncate(len);
         let mut stamps = Stamps::Owned(rows.stamps);
         let answers = self.operator.all(scope, &mut stamps, &rows.data, &args).or(failure);

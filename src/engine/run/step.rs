@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{Nesting, Tick};
-use crate::data::{BATCH_ROWS, Batch, Column, Lane, Origin, Stamp, Time, Value};
+use crate::data::{BATCH_ROWS, Batch, Column, Lane, Origin, Stamp, Time, Typed, Value};
 use crate::{Error, ErrorKind, Limits, Result};
 
 /// What a transform does, once its constant and pipe arguments are known.
@@ -249,11 +249,19 @@ impl Partial {
 
 /// The rows where `condition` is false, and those where it is true, as far as it converts to a boolean.
 pub(crate) fn partition(stamps: &[Stamp], condition: &Column) -> ([Vec<u32>; 2], Option<Failure>) {
+    if let Some(Typed::Truths(truths)) = condition.typed() {
+        return partition_by(stamps, |row| Ok(truths[row] == Some(true)));
+    }
     let condition = condition.view(stamps.len());
+    partition_by(stamps, |row| condition[row].to_bool())
+}
+
+#[inline(always)]
+fn partition_by(stamps: &[Stamp], holds: impl Fn(usize) -> Result<bool>) -> ([Vec<u32>; 2], Option<Failure>) {
     let [mut no, mut yes] = [vec![0; stamps.len()], vec![0; stamps.len()]];
     let (mut noes, mut yeses, mut failure) = (0, 0, None);
     for (row, stamp) in stamps.iter().enumerate() {
-        match condition[row].to_bool() {
+        match holds(row) {
             // Both are written and one is kept, because a branch on the data would often be mispredicted.
             Ok(truth) => {
                 (no[noes], yes[yeses]) = (row as u32, row as u32);

@@ -1,5 +1,6 @@
 //! Values as Arrow arrays.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::builder::{
@@ -12,9 +13,10 @@ use arrow_schema::{DataType, FieldRef, TimeUnit};
 use jiff::tz::TimeZone;
 
 use super::kind::Exact;
+use super::stored::Times;
 use super::temporal::Temporal;
 use crate::data::json_write::Rfc3339;
-use crate::data::{Number, Text, Time, Value, map_all};
+use crate::data::{Column, Number, Text, Time, Typed, Value, map_all};
 
 /// Builds an array of a type that [`Kind`](super::kind::Kind) has chosen for the values that it is given.
 pub(super) enum Builder {
@@ -82,8 +84,38 @@ impl Builder {
         }
     }
 
+    /// Adds these rows of a column, all at once where they have its type.
+    pub fn extend(&mut self, column: &Column, rows: Range<usize>) {
+        match (&mut *self, column.typed()) {
+            (Self::Int(builder), Some(Typed::Ints(ints))) => builder.append_slice(&ints[rows]),
+            (Self::Bool(builder), Some(Typed::Truths(truths))) => {
+                truths[rows].iter().for_each(|&it| builder.append_option(it))
+            }
+            (Self::Float(builder), Some(Typed::Floats(floats))) => match &floats[rows] {
+                floats if floats.iter().fold(true, |all, float| all & float.is_finite()) => {
+                    builder.append_slice(floats)
+                }
+                floats => builder.extend(floats.iter().map(|&float| float.is_finite().then_some(float))),
+            },
+            (Self::Temporal(temporal, _, builder), _)
+                if let Some((times, chosen)) = Times::within(column).filter(|(it, _)| it.temporal == *temporal) =>
+            {
+                builder.extend(chosen[rows].iter().map(|&row| times.get(row)));
+            }
+            (Self::Text(builder), _) if let Some(texts) = column.texts() => {
+                builder.extend(rows.map(|row| texts.bytes(row)))
+            }
+            _ => {
+                let values = column.view(rows.end);
+                if !values.as_slice().is_some_and(|values| self.push_numbers(&values[rows.clone()])) {
+                    rows.for_each(|row| self.push(&values[row]));
+                }
+            }
+        }
+    }
+
     /// Adds all of `values` at once if they are plain numbers of its type, and says whether they were.
-    pub fn push_numbers(&mut self, values: &[Value]) -> bool {
+    fn push_numbers(&mut self, values: &[Value]) -> bool {
         let int = |value: &Value| if let Value::Int(int) = *value { Some(int) } else { None };
         let float = |value: &Value| if let Value::Float(it) = *value { Some(it) } else { Some(int(value)? as f64) };
         match self {
@@ -124,15 +156,6 @@ impl Builder {
                 nulls.append(!value.is_null());
             }
             (builder @ (Self::Int(_) | Self::Float(_)), _) => builder.push(value),
-        }
-    }
-
-    /// [`Builder::push`] for text that is no value yet.
-    #[inline]
-    pub fn push_text(&mut self, text: &[u8]) {
-        match self {
-            Self::Text(builder) => builder.append_value(text),
-            other => other.push(&Text::from_utf8(text).into()),
         }
     }
 
@@ -180,7 +203,7 @@ pub(super) fn times(mut nanos: Vec<i64>, data_type: &DataType, zone: &TimeZone) 
         } else {
             text.clear();
             clock.write(time, &mut text);
-            builder.push_text(&text);
+            builder.push(&Text::from_utf8(&text).into());
         }
     }
     builder.finish()

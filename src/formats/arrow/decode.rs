@@ -1,7 +1,5 @@
 //! Arrow arrays as values.
 
-use std::sync::Arc;
-
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayAccessor, ArrayRef, GenericListArray, OffsetSizeTrait, PrimitiveArray, RecordBatch};
@@ -10,8 +8,9 @@ use arrow_schema::{DataType, TimeUnit};
 use jiff::tz::TimeZone;
 
 use super::dictionary::Dictionary;
+use super::stored::deferred;
 use super::temporal::{Temporal, nanos_in};
-use crate::data::{Column, Compact, Fields, Keys, Object, Text, Time, Typed, Types, Value, Values};
+use crate::data::{Column, Compact, Fields, Keys, Object, Text, Time, Typed, Value};
 use crate::formats::read::Chunk;
 use crate::{Error, Result};
 
@@ -72,7 +71,7 @@ impl Decoder {
 /// Some rows of an array.
 enum Rows {
     First(usize),
-    /// What a dictionary's keys point at, or a filter has kept.
+    /// What a dictionary's keys point at.
     Picked(Vec<Option<usize>>),
 }
 
@@ -151,14 +150,16 @@ fn column(array: &dyn Array, rows: &Rows, fields: &Fields, zone: &TimeZone) -> R
             (!nulls.inner()).set_indices().for_each(|row| floats[row] = f64::NAN);
             return Ok(Compact::floats(floats).into());
         }
-        DataType::Boolean => {
-            return Ok(Values::new(values(array, rows, zone)?, Some(Types::BOOLEAN.or_null())).into());
+        DataType::Boolean if let Rows::First(_) = rows => {
+            let mut truths = Vec::from_iter(array.as_boolean().values().iter().map(Some));
+            array.nulls().iter().for_each(|nulls| (!nulls.inner()).set_indices().for_each(|row| truths[row] = None));
+            return Ok(Typed::Truths(truths).into());
         }
         DataType::Int64 if is_complete => {
             return Ok(Compact::ints(array.as_primitive::<Int64Type>().values().clone()).into());
         }
         DataType::Struct(_) => array.as_struct(),
-        _ if matches!(rows, Rows::First(_)) && gives_texts(array) => return Ok(deferred(array, zone)),
+        _ if let (Rows::First(_), Some(texts)) = (rows, deferred(array, zone)) => return Ok(texts),
         _ => return values(array, rows, zone).map(Column::from),
     };
     let (names, columns) = members(array.fields(), fields, |at, fields| column(array.column(at), rows, fields, zone))?;
@@ -171,21 +172,6 @@ fn column(array: &dyn Array, rows: &Rows, fields: &Fields, zone: &TimeZone) -> R
         .map(|(at, present)| if present.is_null() { present } else { records.get(at) })
         .collect::<Vec<_>>()
         .into())
-}
-
-/// Whether every row is sure to become a text or `null`.
-fn gives_texts(array: &dyn Array) -> bool {
-    let is_in_range = |temporal: Temporal| temporal.times(Temporal::counts(array).values()).is_some();
-    array.data_type().is_string() || Temporal::of(array.data_type()).is_some_and(is_in_range)
-}
-
-fn deferred(array: &dyn Array, zone: &TimeZone) -> Column {
-    let (array, zone) = (array.slice(0, array.len()), zone.clone());
-    let make = move |rows: Option<&[u32]>| {
-        let picked = |rows: &[u32]| Rows::Picked(rows.iter().map(|&row| Some(row as usize)).collect());
-        values(&array, &rows.map_or(Rows::First(array.len()), picked), &zone).expect("all its rows give texts")
-    };
-    Compact::new(Typed::Deferred(None, Arc::new(make))).into()
 }
 
 /// The values of some rows. Instants are shown in `zone`.

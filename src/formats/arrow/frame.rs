@@ -9,7 +9,7 @@ use super::builder::{self, Builder};
 use super::decode;
 use super::kind::{Kind, TimeKind};
 use crate::data::{Batch, Value};
-use crate::formats::write::{Columns, Commit, Leaf, Sink, WriteOptions, leaves};
+use crate::formats::write::{Columns, Commit, Leaf, Sink, WriteOptions, typed_leaves};
 use crate::threads::lock;
 use crate::{Error, Result};
 
@@ -59,15 +59,11 @@ impl Growing {
 
     fn extend(&mut self, start: usize, leaf: &Leaf, rows: usize) {
         self.builder.pad(start);
-        let values = leaf.column.view(rows);
-        if values.as_slice().is_some_and(|values| self.builder.push_numbers(values)) {
-            return;
-        }
-        for row in 0..rows {
-            self.builder.push(&values[row]);
-            if let Value::Spelled(_) = values[row] {
-                self.spelled.push((start + row, values[row].clone()));
-            }
+        self.builder.extend(&leaf.column, 0..rows);
+        if leaf.column.typed().is_none() {
+            let values = leaf.column.view(rows);
+            let spelled = (0..rows).filter(|&row| matches!(values[row], Value::Spelled(_)));
+            self.spelled.extend(spelled.map(|row| (start + row, values[row].clone())));
         }
     }
 }
@@ -112,7 +108,7 @@ impl FrameSink {
 
 impl Sink for FrameSink {
     fn encode(&self, batch: Batch) -> Result<Commit<'_>> {
-        let (rows, leaves) = (batch.len(), if batch.is_empty() { Vec::new() } else { leaves(&batch) });
+        let (rows, leaves) = (batch.len(), if batch.is_empty() { Vec::new() } else { typed_leaves(&batch) });
         let kinds: Vec<_> =
             leaves.iter().map(|leaf| Kind::at(&leaf.path, &self.options.types).with(&leaf.column, rows)).collect();
         let timed = if self.options.has_time_column() { rows } else { 0 };

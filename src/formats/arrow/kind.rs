@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Fields, TimeUnit};
 
+use super::stored::Times;
 use super::temporal::Temporal;
-use crate::data::{Column, Number, Stamp, Text, Value};
+use crate::data::{Column, Number, Stamp, Text, Typed, Value};
 use crate::formats::write::{TimeOut, WriteOptions};
 
 const BOOL: u16 = 1;
@@ -50,10 +51,18 @@ impl Kind {
 
     /// This kind after the first `rows` of `column`.
     pub fn with(mut self, column: &Column, rows: usize) -> Self {
-        let values = column.view(rows);
+        let exact = self.original.as_ref().and_then(Exact::of);
+        let is_passed = |(times, _): (&Times, _)| matches!(exact, Some(Exact::Temporal(it)) if it == times.temporal);
+        if Times::within(column).is_some_and(is_passed) {
+            self.seen |= TEXT * u16::from((0..rows).any(|row| !column.is_null(row)));
+            return self;
+        }
+        let samples = exact.is_none().then(|| samples(column, rows)).flatten();
+        let rows = samples.as_ref().map_or(rows, Vec::len);
+        let samples = samples.map(Column::from);
+        let values = samples.as_ref().unwrap_or(column).view(rows);
         let values = || (0..rows).map(|row| &values[row]);
         self.seen |= values().fold(0, |seen, value| seen | self.note(value));
-        let exact = self.original.as_ref().and_then(Exact::of);
         if values().any(|value| !value.is_null() && exact.is_none_or(|exact| exact.units(value).is_none())) {
             self.seen |= FOREIGN;
         }
@@ -129,6 +138,18 @@ impl Kind {
             _ => return None,
         })
     }
+}
+
+/// A few values that call for the same type as the first `rows` of a column, where all of those have one.
+fn samples(column: &Column, rows: usize) -> Option<Vec<Value>> {
+    let present = |sample: Value| Vec::from_iter((0..rows).any(|row| !column.is_null(row)).then_some(sample));
+    Some(match column.typed()? {
+        Typed::Ints(ints) => vec![ints[..rows].iter().min().copied().into(), ints[..rows].iter().max().copied().into()],
+        Typed::Floats(_) => present(0.5.into()),
+        Typed::Truths(_) => present(true.into()),
+        Typed::Texts(_) | Typed::Codes(..) | Typed::Deferred(..) => present("".into()),
+        Typed::Cells(_) | Typed::Arrays(..) => return None,
+    })
 }
 
 /// Programs print floats with up to 17 digits, or with all the digits of their binary value. Those lose nothing as floats.

@@ -5,9 +5,11 @@ mod decode;
 mod dictionary;
 mod frame;
 mod kind;
+mod leaf;
 mod parquet_read;
 mod parquet_write;
 mod spool;
+mod stored;
 mod table;
 mod temporal;
 

@@ -20,7 +20,7 @@ use super::open_parquet;
 use super::spool::{Piece, Spool, Spooled};
 use crate::data::{Batch, Column, Fields, Origin, Stamp, Text, Time, Value};
 use crate::formats::read::ReadOptions;
-use crate::formats::write::{Columns, Commit, Encoder, Jobs, Output, Sink, Staged, WriteOptions, leaves};
+use crate::formats::write::{Columns, Commit, Encoder, Jobs, Output, Sink, Staged, WriteOptions, typed_leaves};
 use crate::threads::lock;
 use crate::{Error, Result};
 
@@ -90,7 +90,10 @@ impl ParquetWriter {
                 }
                 let places: Vec<_> =
                     (0..records.columns.len()).map(|at| Some(at).filter(|_| time != Some(at))).collect();
-                state.spool.add(&Piece::new(&stamps, &records.columns), &places).map_err(Error::data)?;
+                state
+                    .spool
+                    .add(&Piece::new(&stamps, &records.columns, &self.options.zone), &places)
+                    .map_err(Error::data)?;
             }
         }
         Ok(())
@@ -99,8 +102,8 @@ impl ParquetWriter {
 
 impl Sink for ParquetWriter {
     fn encode(&self, batch: Batch) -> Result<Commit<'_>> {
-        let (rows, leaves) = (batch.len(), leaves(&batch));
-        let piece = Piece::new(&batch.stamps, leaves.iter().map(|leaf| &leaf.column));
+        let (rows, leaves) = (batch.len(), typed_leaves(&batch));
+        let piece = Piece::new(&batch.stamps, leaves.iter().map(|leaf| &leaf.column), &self.options.zone);
         let time = TimeKind::of(&batch.stamps);
         let notes: Vec<_> = (leaves.into_iter())
             .map(|leaf| {
@@ -198,7 +201,7 @@ impl Table {
         rows: usize,
         mut encoders: Vec<ArrowColumnWriter>,
     ) -> Result<Vec<ArrowColumnChunk>, ParquetError> {
-        let mut cursor = self.spool.cursor(start, &self.places);
+        let mut cursor = self.spool.cursor(start, &self.places, &self.zone);
         let mut builders: Vec<_> =
             self.schema.fields().iter().map(|field| Builder::new(field.data_type(), STEP_ROWS)).collect();
         self.time.inspect(|&at| builders[at] = Builder::Null(0));

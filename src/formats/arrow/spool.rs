@@ -8,9 +8,11 @@ use std::mem;
 use std::ops::Range;
 use std::sync::Mutex;
 
+use jiff::tz::TimeZone;
 use tempfile::SpooledTempFile;
 
 use super::builder::Builder;
+use super::leaf;
 use crate::data::packed::{Decoder, Encoder, Shapes};
 use crate::data::{Column, Stamp};
 use crate::formats::write::Aligned;
@@ -22,24 +24,20 @@ pub(super) struct Piece {
     bytes: Vec<u8>,
     /// Where each leaf's cells end.
     ends: Vec<usize>,
-    /// Its bytes without the nulls, whose number depends on where batches end.
+    /// About how many bytes it takes, in a way that does not depend on where batches end.
     weight: usize,
 }
 
 impl Piece {
-    pub fn new<'a>(stamps: &[Stamp], leaves: impl IntoIterator<Item = &'a Column>) -> Self {
-        let (rows, mut ends, mut nulls) = (stamps.len(), Vec::new(), 0);
+    pub fn new<'a>(stamps: &[Stamp], leaves: impl IntoIterator<Item = &'a Column>, zone: &TimeZone) -> Self {
+        let (rows, mut ends) = (stamps.len(), Vec::new());
         let mut bytes = Encoder(Vec::with_capacity(rows * 128));
-        stamps.iter().fold(&mut bytes, |bytes, stamp| bytes.word(stamp.time.0 as u64));
-        for leaf in leaves {
-            let values = leaf.view(rows);
-            for value in (0..rows).map(|row| &values[row]) {
-                bytes.value(value);
-                nulls += usize::from(value.is_null());
-            }
+        let mut weight = bytes.words(stamps.iter().map(|stamp| stamp.time.0 as u64)).0.len();
+        for column in leaves {
+            weight += leaf::pack(column, rows, zone, &mut bytes);
             ends.push(bytes.0.len());
         }
-        Self { rows, weight: bytes.0.len() - nulls, bytes: bytes.0, ends }
+        Self { rows, weight, bytes: bytes.0, ends }
     }
 }
 
@@ -100,8 +98,17 @@ impl Spooled {
     }
 
     /// Reads from `row` on. `places`, which ascend, say which leaves are wanted.
-    pub fn cursor<'a>(&'a self, row: usize, places: &'a [usize]) -> Cursor<'a> {
-        Cursor { spool: self, places, row, rows: 0..0, bytes: Vec::new(), next: Vec::new(), shapes: Shapes::default() }
+    pub fn cursor<'a>(&'a self, row: usize, places: &'a [usize], zone: &'a TimeZone) -> Cursor<'a> {
+        Cursor {
+            spool: self,
+            places,
+            zone,
+            row,
+            rows: 0..0,
+            bytes: Vec::new(),
+            leaves: Vec::new(),
+            shapes: Shapes::default(),
+        }
     }
 }
 
@@ -109,12 +116,13 @@ impl Spooled {
 pub(super) struct Cursor<'a> {
     spool: &'a Spooled,
     places: &'a [usize],
+    zone: &'a TimeZone,
     row: usize,
     /// The piece at hand.
     rows: Range<usize>,
     bytes: Vec<u8>,
-    /// For each of its wanted leaves: the builder, and the byte of the next cell.
-    next: Vec<(usize, usize)>,
+    /// Its wanted leaves, each with its builder.
+    leaves: Vec<(usize, Column)>,
     shapes: Shapes,
 }
 
@@ -127,14 +135,12 @@ impl Cursor<'_> {
                 self.load()?;
             }
             let count = (rows - nanos.len()).min(self.rows.end - self.row);
-            for (builder, at) in &mut self.next {
-                let builder = &mut builders[*builder];
-                let mut cells = Decoder { bytes: &self.bytes[*at..], shapes: &mut self.shapes };
-                builder.pad(nanos.len());
-                (0..count).try_for_each(|_| move_cell(&mut cells, builder)).ok_or_else(damaged)?;
-                *at = self.bytes.len() - cells.bytes.len();
+            let start = self.row - self.rows.start;
+            for (builder, leaf) in &self.leaves {
+                builders[*builder].pad(nanos.len());
+                builders[*builder].extend(leaf, start..start + count);
             }
-            let times = &self.bytes.as_chunks().0[self.row - self.rows.start..][..count];
+            let times = &self.bytes.as_chunks().0[start..start + count];
             nanos.extend(times.iter().map(|time| i64::from_le_bytes(*time)));
             self.row += count;
         }
@@ -156,26 +162,15 @@ impl Cursor<'_> {
         let leaves = index.next_back().unwrap_or_default();
         let index: Vec<_> = index.rev().take(2 * leaves).collect();
         let mut at = size_of::<i64>() * self.rows.len();
-        self.next.clear();
+        self.leaves.clear();
         for &[end, place] in index.as_chunks().0.iter().rev() {
             let mut cells = Decoder { bytes: &self.bytes[mem::replace(&mut at, end)..], shapes: &mut self.shapes };
             if let Ok(builder) = self.places.binary_search(&place) {
-                (self.rows.start..self.row).try_for_each(|_| cells.value().map(drop)).ok_or_else(damaged)?;
-                self.next.push((builder, self.bytes.len() - cells.bytes.len()));
+                self.leaves.push((builder, leaf::unpack(&mut cells, self.rows.len(), self.zone).ok_or_else(damaged)?));
             }
         }
         Ok(())
     }
-}
-
-/// Moves the next cell to `builder`; a text goes without an allocation.
-#[inline(always)]
-fn move_cell(cells: &mut Decoder, builder: &mut Builder) -> Option<()> {
-    match cells.text_value() {
-        Some(text) => builder.push_text(text),
-        None => builder.push(&cells.value()?),
-    }
-    Some(())
 }
 
 fn damaged() -> io::Error {

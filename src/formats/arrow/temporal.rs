@@ -13,6 +13,7 @@ use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
 use crate::data::json_write::Rfc3339;
+use crate::data::packed::{Decoder, Encoder};
 use crate::data::{Text, Time, Value, dates};
 use crate::{Error, Result};
 
@@ -77,39 +78,63 @@ impl Temporal {
         self.shape != Shape::Instant
     }
 
-    /// The times of `counts`, if all are in range.
-    pub fn times(self, counts: &[i64]) -> Option<Vec<Time>> {
-        #[inline(always)]
-        fn scale(counts: &[i64], unit: i64, times: &mut [Time]) -> u64 {
-            let mut furthest = 0;
-            for (time, count) in times.iter_mut().zip(counts) {
-                (*time, furthest) = (Time(count.wrapping_mul(unit)), count.unsigned_abs().max(furthest));
-            }
-            furthest
-        }
-        let mut times = vec![Time(0); counts.len()];
-        // Only the newer instructions multiply and compare several words at once.
-        let furthest = dispatch!(Level::new(), _simd => scale(counts, self.unit, &mut times));
-        (furthest <= (i64::MAX / self.unit) as u64).then_some(times)
+    /// Whether all of `counts` are in the range of times.
+    pub fn are_times(self, counts: &[i64]) -> bool {
+        // Only the newer instructions compare and multiply several words at once.
+        let furthest =
+            dispatch!(Level::new(), _simd => counts.iter().fold(0, |most, count| count.unsigned_abs().max(most)));
+        furthest <= (i64::MAX / self.unit) as u64
     }
 
-    /// Turns counts into text. Instants are shown in `zone`.
-    pub fn printer(self, zone: &TimeZone) -> impl FnMut(i64) -> Result<Value> {
+    /// The times of `counts`, if all are in range.
+    pub fn times(self, counts: &[i64]) -> Option<Vec<Time>> {
+        let mut times = self.are_times(counts).then(|| vec![Time(0); counts.len()])?;
+        dispatch!(Level::new(), _simd => for (time, count) in times.iter_mut().zip(counts) {
+            *time = Time(count.wrapping_mul(self.unit));
+        });
+        Some(times)
+    }
+
+    /// Appends the text of counts that [are times](Self::are_times). Instants are shown in `zone`.
+    pub fn speller(self, zone: &TimeZone) -> impl FnMut(i64, &mut Vec<u8>) + use<> {
         let mut clock = Rfc3339::new(&if self.is_local() { TimeZone::UTC } else { zone.clone() });
-        let mut bytes = Vec::new();
-        move |count| {
-            bytes.clear();
-            match count.checked_mul(self.unit) {
-                Some(nanos) => clock.write(Time(nanos), &mut bytes),
-                None => bytes = self.distant(count)?.into_bytes(),
-            }
-            let end = match self.shape {
-                Shape::Instant => bytes.len(),
-                Shape::Local => bytes.len() - 1,
-                Shape::Date => bytes.iter().position(|&byte| byte == b'T').unwrap_or_default(),
-            };
-            Ok(Text::from_utf8(&bytes[..end]).into())
+        move |count, out| {
+            let start = out.len();
+            clock.write(Time(count * self.unit), out);
+            out.truncate(start + self.shown(&out[start..]));
         }
+    }
+
+    /// Turns any counts into text.
+    pub fn printer(self, zone: &TimeZone) -> impl FnMut(i64) -> Result<Value> {
+        let (mut spell, mut bytes) = (self.speller(zone), Vec::new());
+        move |count| {
+            if count.checked_mul(self.unit).is_none() {
+                return self.distant(count).map(|text| text[..self.shown(text.as_bytes())].into());
+            }
+            bytes.clear();
+            spell(count, &mut bytes);
+            Ok(Text::from_utf8(&bytes).into())
+        }
+    }
+
+    /// How much of an instant's text belongs to this type.
+    #[inline(always)]
+    fn shown(self, instant: &[u8]) -> usize {
+        match self.shape {
+            Shape::Instant => instant.len(),
+            Shape::Local => instant.len() - 1,
+            Shape::Date => instant.iter().position(|&byte| byte == b'T').unwrap_or_default(),
+        }
+    }
+
+    pub fn pack(self, out: &mut Encoder) -> &mut Encoder {
+        out.word(self.unit as u64).byte(self.shape as u8)
+    }
+
+    pub fn unpack(bytes: &mut Decoder) -> Option<Self> {
+        let unit = bytes.word()? as i64;
+        Some(Self { unit, shape: *[Shape::Instant, Shape::Local, Shape::Date].get(usize::from(bytes.byte()?))? })
     }
 
     /// Dates such as 9999-12-31 stand for "never" in many tables. They are no times of ours, but they are data.

@@ -28,16 +28,25 @@ pub(super) struct Context {
 /// What is to be decoded.
 pub(super) struct Plan {
     pub needs: Needs,
-    pub keep_spelling: bool,
+    pub spelling: Spelling,
     /// The fields to tell the ledger of, once a record has them.
     pub watched: Vec<Text>,
     /// The fields that may be `null` in data that is needed whole.
     pub overwritten: Vec<Text>,
 }
 
+/// What becomes of a cell's spelling, such as `2.50`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Spelling {
+    Dropped,
+    Kept,
+    /// It is kept, and most cells are likely to reach the output unread.
+    Passed,
+}
+
 impl Plan {
     pub(super) fn new(needs: Needs) -> Self {
-        Self { needs, keep_spelling: false, watched: Vec::new(), overwritten: Vec::new() }
+        Self { needs, spelling: Spelling::Dropped, watched: Vec::new(), overwritten: Vec::new() }
     }
 }
 

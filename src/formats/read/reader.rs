@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::layout::list_fields;
 use super::ledger::{Ledger, Places};
 use super::open::open;
-use super::part::{Context, Opened, Plan};
+use super::part::{Context, Opened, Plan, Spelling};
 use super::reading::{Inputs, Reading};
 use super::text::cannot_read;
 use super::{Found, Input, ReadOptions};
@@ -94,7 +94,7 @@ impl Reader {
     /// Reads the inputs on the calling thread, decoding at least what `needs` says.
     pub fn batches(self, needs: &Needs) -> Reading {
         let time_use = self.time_use.clone();
-        Reading::new(self.into_inputs(Plan::new(needs.clone()), time_use))
+        Reading::new(self.into_inputs(Plan::new(needs.clone()), false, time_use))
     }
 
     #[cfg(feature = "pipeline")]
@@ -114,13 +114,16 @@ impl Reader {
         let watched = script.field_spans().into_iter().map(|(name, _)| name).collect();
         let time_use = if script.properties().reads_time { TimeUse::of(script) } else { self.time_use.clone() };
         let plan = Plan { watched, overwritten: script.overwritten(), ..Plan::new(script.needs(time_is_written)) };
-        Ok(self.into_inputs(plan, time_use))
+        Ok(self.into_inputs(plan, script.passes_rows(), time_use))
     }
 
-    fn into_inputs(self, mut plan: Plan, time_use: TimeUse) -> Inputs {
+    fn into_inputs(self, mut plan: Plan, passes_rows: bool, time_use: TimeUse) -> Inputs {
         let merges = self.context.options.merge && !self.others.is_empty();
         plan.needs.time |= merges;
-        let plan = Arc::new(Plan { keep_spelling: self.keep_spelling, ..plan });
+        if self.keep_spelling {
+            plan.spelling = if passes_rows { Spelling::Passed } else { Spelling::Kept };
+        }
+        let plan = Arc::new(plan);
         let inputs =
             Inputs::new(self.first, self.others, self.context, plan, if merges { TimeUse::Merge } else { time_use });
         if merges { inputs.merged() } else { inputs }

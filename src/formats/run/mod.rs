@@ -1,12 +1,14 @@
 //! Runs a script from inputs to a sink, on all cores.
 //!
-//! The threads are equals. Each claims a part of the input, decodes it and runs the script's leading stateless stages
-//! on it; runs the rest of the script in its turn; encodes the outputs; and writes them in its turn. So data stays in
-//! the cache of the core that read it.
+//! There are four tasks: to decode a part of the input and run the script's leading stateless stages on it, to run the
+//! rest of the script on it, to encode the outputs, and to write them. The second and the last are done in order. Any
+//! thread does any task, and usually all four for one part, so that its data stays in one core's cache.
 
-mod outbox;
+mod board;
+mod front;
+mod line;
 mod outputs;
-mod turnstile;
+mod parcel;
 mod worker;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -24,7 +26,7 @@ pub struct RunOptions<'a> {
     pub threads: usize,
     /// Whether the sink looks at times. If it does not, and nor does the script, they are not read.
     pub time_is_written: bool,
-    /// Called after each part of the input, from any thread.
+    /// Called after each part of the input or more often, from any thread.
     pub progress: Option<&'a (dyn Fn(Progress) + Sync)>,
     /// Once this is set, the run soon fails as [`Interrupted`](crate::ErrorKind::Interrupted).
     pub cancel: Option<&'a AtomicBool>,

@@ -1,19 +1,20 @@
 //! What each thread of a run does.
 
+use std::mem::take;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::Scope;
 
-use super::outbox::{Exit, Outbox, Outcome, weight};
-use super::turnstile::Turnstile;
+use super::board::{Board, Done, Role, Task, Turn};
+use super::front::Front;
+use super::line::Ticket;
+use super::parcel::{After, Encoded, Parcel};
 use super::{Progress, RunOptions};
 use crate::data::Batch;
-use crate::formats::read::{Claim, Hand, Inputs, Ledger, Part, Piece, Sieve, halted};
+use crate::formats::read::{Hand, Inputs, Ledger, Part, Piece, halted};
 use crate::formats::write::Sink;
 use crate::threads::lock;
 use crate::{Result, Script, threads};
-
-/// How many bytes of datapoints a thread prepares before its turn, and how many make it start again in its turn.
-const AHEAD_BYTES: usize = 40 << 20;
-const RUNAWAY_BYTES: usize = 2 * AHEAD_BYTES;
 
 pub(super) struct Totals {
     pub read: u64,
@@ -22,157 +23,135 @@ pub(super) struct Totals {
     pub read_all: bool,
 }
 
-pub(super) fn work(inputs: Inputs, script: &Script, sink: &dyn Sink, options: &RunOptions) -> Result<Totals> {
-    let (front, mut rest) = script.split_stateless()?;
+pub(super) fn work(inputs: Inputs, script: &mut Script, sink: &dyn Sink, options: &RunOptions) -> Result<Totals> {
+    let (front, mut rest) = Front::split(script)?;
     rest.threads = options.threads;
     let run = Run {
+        board: Board::default(),
         ledger: &inputs.ledger().clone(),
-        queue: Mutex::new(Queue { inputs: Some(inputs), tickets: 0 }),
-        script: Turnstile::new(Ordered { rest, read: 0 }),
-        exit: Exit { sink, options, turnstile: Turnstile::new(Outcome::default()) },
+        inputs: Mutex::new(inputs),
+        script: Mutex::new(script),
+        ordered: Mutex::new(Ordered { rest, read: 0, read_all: true }),
+        is_helped: AtomicBool::new(false),
+        sink,
+        options,
     };
-    std::thread::scope(|scope| {
-        let mut helped = false;
-        let call_for_help = |front: &Script| {
-            for _ in 1..if std::mem::replace(&mut helped, true) { 1 } else { threads::count(options.threads) } {
-                let Ok(front) = front.copy() else { break };
-                let (run, sieve) = (&run, Sieve::new(script));
-                threads::help(scope, move || Worker { run, front, sieve }.work(|_| {}));
-            }
-        };
-        Worker { run: &run, front, sieve: Sieve::new(script) }.work(call_for_help);
-    });
-    let (mut ordered, queue) = (run.script.inside(), lock(&run.queue));
-    let read_all = !ordered.rest.is_satisfied();
-    if !run.exit.turnstile.is_closed() {
-        run.exit.turnstile.skip_to(queue.tickets);
-        let mut outbox = Outbox::new(&run.exit, queue.tickets, 0);
-        let finished = ordered.rest.finish(&mut |batch| outbox.push(batch));
-        outbox.close(finished, || Ok(()));
-    }
-    let Outcome { written, error } = std::mem::take(&mut *run.exit.turnstile.inside());
-    error.map_or(Ok(Totals { read: ordered.read, written, read_all }), Err)
+    std::thread::scope(|scope| Worker { run: &run, scope }.work(front, Role::Caller));
+    let Ordered { read, read_all, .. } = *lock(&run.ordered);
+    run.board.outcome().map(|written| Totals { read, written, read_all })
 }
 
-/// What the threads share.
+/// What the threads share. The board sees to it that no two want the same lock.
 struct Run<'a> {
+    board: Board<'a>,
     ledger: &'a Ledger,
-    queue: Mutex<Queue>,
-    script: Turnstile<Ordered>,
-    exit: Exit<'a>,
-}
-
-struct Queue {
-    /// `None` once they have ended or failed.
-    inputs: Option<Inputs>,
-    tickets: u64,
+    inputs: Mutex<Inputs>,
+    /// The whole script, from which each helper takes a front of its own.
+    script: Mutex<&'a mut Script>,
+    ordered: Mutex<Ordered>,
+    is_helped: AtomicBool,
+    sink: &'a dyn Sink,
+    options: &'a RunOptions<'a>,
 }
 
 /// The stages that must see the stream in order.
 struct Ordered {
     rest: Script,
     read: u64,
+    read_all: bool,
 }
 
-struct Worker<'a> {
-    run: &'a Run<'a>,
-    front: Script,
-    sieve: Sieve,
+struct Worker<'scope, 'env, 'a> {
+    run: &'scope Run<'a>,
+    scope: &'scope Scope<'scope, 'env>,
 }
 
-impl Worker<'_> {
-    fn work(mut self, mut call_for_help: impl FnMut(&Script)) {
-        let (run, mut hand) = (self.run, Hand::None);
-        while let Some((ticket, mut claimed)) = self.claim(&mut hand) {
-            let claim = claimed.as_ref().map(|&(_, claim)| claim).unwrap_or_default();
-            if claim.more {
-                call_for_help(&self.front);
-            }
-            let (early, bytes) = claimed.as_mut().ok().and_then(|(part, _)| self.look_ahead(*part)).unzip();
-            let Some(mut ordered) = run.script.enter(ticket) else { return };
-            let mut outbox = Outbox::new(&run.exit, ticket, bytes.unwrap_or(0));
-            let mut outcome = claimed.and_then(|(part, _)| self.take_turn(part, early, &mut ordered, &mut outbox));
-            if outcome.is_err() || ordered.rest.is_satisfied() {
-                run.script.close();
-                outcome = outcome.or_else(|error| if ordered.rest.is_satisfied() { Ok(()) } else { Err(error) });
-            }
-            drop(ordered);
-            let written = outbox.close(outcome, || {
-                let (done, total) = run.ledger.progress();
-                run.exit.options.progress.inspect(|report| report(Progress { done, total }));
-                if claim.dry { run.exit.sink.flush() } else { Ok(()) }
-            });
-            if !written {
-                return run.script.close();
-            }
-        }
-    }
-
-    /// The next part and its ticket. A failure to read gets a ticket too, as the parts before it come first.
-    #[expect(clippy::type_complexity)]
-    fn claim<'h>(&self, hand: &'h mut Hand) -> Option<(u64, Result<(&'h mut dyn Part, Claim)>)> {
-        let run = self.run;
-        let mut queue = lock(&run.queue);
-        let halt = || run.script.is_closed() || run.exit.options.is_cancelled();
-        let inputs = queue.inputs.as_mut().filter(|_| !run.script.is_closed())?;
-        let claimed = if halt() { Some(Err(halted())) } else { inputs.claim(hand, &halt).transpose() };
-        if !matches!(claimed, Some(Ok(_))) {
-            queue.inputs = None;
-        }
-        let ticket = queue.tickets;
-        claimed.map(|claimed| (ticket, claimed)).inspect(|_| queue.tickets += 1)
-    }
-
-    /// Decodes a part and runs the front of the script on it, and also gives the outputs' weight. `None` if anything goes
-    /// wrong: it is then done again in its turn, when it is known whether it matters and where it is.
-    fn look_ahead(&mut self, part: &mut dyn Part) -> Option<(Vec<Piece>, usize)> {
-        let (mut early, mut bytes) = (Vec::new(), 0usize);
-        while bytes < AHEAD_BYTES
-            && let Some(piece) = part.ahead(&mut self.sieve)
-        {
-            let (batch, read) = match piece.ok()? {
-                Piece::Rows(batch, read) => (batch, read),
-                bad => {
-                    early.push(bad);
-                    continue;
-                }
+impl<'a> Worker<'_, '_, 'a> {
+    fn work(&self, mut front: Front, role: Role) {
+        let mut done = Done::Nothing;
+        while let Some(task) = self.run.board.next(done, role) {
+            done = match task {
+                Task::Read(ticket, hand) => self.read(ticket, hand, &mut front),
+                Task::Run(turn) => self.take_turn(turn, &mut front),
+                other => self.deliver(other),
             };
-            early.push(Piece::Rows(Batch::default(), read));
-            let pushed = self.front.push(batch, &mut |batch| {
-                bytes = bytes.saturating_add(weight(&batch));
-                early.push(Piece::Rows(batch, 0));
-                if bytes > RUNAWAY_BYTES { Err(halted()) } else { Ok(()) }
-            });
-            pushed.inspect_err(|_| self.front.reset()).ok()?;
         }
-        Some((early, bytes))
     }
 
-    fn take_turn(
-        &mut self,
+    fn call_for_help(&self) {
+        let Self { run, scope } = *self;
+        for _ in 1..if run.is_helped.swap(true, Ordering::Relaxed) { 1 } else { threads::count(run.options.threads) } {
+            threads::help(scope, move || {
+                let worker = Worker { run, scope };
+                let Ok((front, _)) = Front::split(&lock(&run.script)) else { return };
+                run.board.add_helper();
+                worker.work(front, Role::Helper);
+            });
+        }
+    }
+
+    fn read(&self, ticket: Ticket, mut hand: Hand, front: &mut Front) -> Done<'a> {
+        let Run { board, inputs, options, .. } = self.run;
+        let halt = || board.is_closed() || options.is_cancelled();
+        let claimed = if halt() { Err(halted()) } else { lock(inputs).claim(&mut hand, &halt) };
+        let Ok(Some((part, claim))) = claimed else { return Done::Read(ticket, Turn::End(claimed.map(drop)), 0) };
+        board.claimed(claim);
+        if claim.more {
+            self.call_for_help();
+        }
+        let (early, bytes) = front.look_ahead(part, || board.is_due(ticket)).unzip();
+        Done::Read(ticket, Turn::Part(hand, claim, early), bytes.unwrap_or(0))
+    }
+
+    fn take_turn(&self, turn: Turn, front: &mut Front) -> Done<'a> {
+        let (ordered, mut parcel) = (&mut *lock(&self.run.ordered), Parcel::default());
+        let out = &mut |batch| self.give(batch, &mut parcel);
+        let outcome = match turn {
+            Turn::Part(mut hand, claim, mut early) => {
+                let ran = hand
+                    .iter_mut()
+                    .try_for_each(|(_, part)| self.run_part(&mut **part, early.take(), front, ordered, out));
+                if ran.is_ok() && !ordered.rest.is_satisfied() {
+                    return Done::Ran(Parcel { after: After::Part { dry: claim.dry }, ..parcel }, hand);
+                }
+                ran
+            }
+            Turn::End(read) => read,
+        };
+        self.run.board.close();
+        ordered.read_all = !ordered.rest.is_satisfied();
+        // Whatever lies beyond a `take` that has had enough does not matter.
+        let outcome = if ordered.read_all { outcome } else { Ok(()) };
+        let after = After::End(outcome.and_then(|()| ordered.rest.finish(out)));
+        Done::Ran(Parcel { after, ..parcel }, None)
+    }
+
+    fn run_part(
+        &self,
         part: &mut dyn Part,
         early: Option<Vec<Piece>>,
+        Front { stages, sieve, .. }: &mut Front,
         ordered: &mut Ordered,
-        outbox: &mut Outbox,
+        out: &mut dyn FnMut(Batch) -> Result<()>,
     ) -> Result<()> {
-        let settled = part.settle(early, &mut self.sieve);
-        let behind = std::iter::from_fn(|| part.behind(&mut self.sieve));
+        let settled = part.settle(early, sieve);
+        let behind = std::iter::from_fn(|| part.behind(sieve));
         let raw = |piece| (piece, true);
         let prepared = settled.early.into_iter().map(|piece| (Ok(piece), false));
         let mut pieces = settled.before.into_iter().map(raw).chain(prepared).chain(behind.map(raw));
         while !ordered.rest.is_satisfied()
             && let Some((piece, is_raw)) = pieces.next()
         {
-            if self.run.exit.options.is_cancelled() {
+            if self.run.options.is_cancelled() {
                 return Err(halted());
             }
             match piece? {
                 Piece::Rows(batch, read) => {
                     ordered.read += read as u64;
-                    let mut rest = |batch| ordered.rest.push(batch, &mut |batch| outbox.push(batch));
+                    let mut rest = |batch| ordered.rest.push(batch, out);
                     match batch {
                         _ if batch.is_empty() => {}
-                        _ if is_raw => self.front.push(batch, &mut rest)?,
+                        _ if is_raw => stages.push(batch, &mut rest)?,
                         _ => rest(batch)?,
                     }
                 }
@@ -181,14 +160,52 @@ impl Worker<'_> {
         }
         Ok(())
     }
+
+    /// Adds an output to the `parcel`, and sends that on when it is full.
+    fn give(&self, batch: Batch, parcel: &mut Parcel<Batch>) -> Result<()> {
+        let Run { board, options, .. } = self.run;
+        if options.is_cancelled() {
+            board.end(Err(halted()));
+        } else if !parcel.add(batch) {
+            return Ok(());
+        }
+        self.call_for_help();
+        let mut done = Done::Gave(take(parcel));
+        while let Some(task) = board.next(done, Role::Giver) {
+            done = self.deliver(task);
+        }
+        if board.is_over() { Err(halted()) } else { Ok(()) }
+    }
+
+    fn deliver(&self, task: Task<'a>) -> Done<'a> {
+        match task {
+            Task::Encode(ticket, parcel) => Done::Encoded(ticket, parcel.encode(self.run.sink)),
+            Task::Write(parcel) => self.write(parcel),
+            Task::Read(..) | Task::Run(_) => unreachable!("a giver only encodes and writes"),
+        }
+    }
+
+    fn write(&self, parcel: Parcel<Encoded>) -> Done<'a> {
+        let (Run { sink, ledger, options, .. }, mut written) = (self.run, 0);
+        let mut batches = parcel.batches.into_iter();
+        let committed = batches.try_for_each(|(rows, commit)| commit?().map(|()| written += rows as u64));
+        let (done, total) = ledger.progress();
+        options.progress.inspect(|report| report(Progress { done, total }));
+        let outcome = match (committed, parcel.after) {
+            (Err(error), _) => Some(Err(error)),
+            (_, After::Part { dry: true }) => sink.flush().err().map(Err),
+            (_, After::End(outcome)) => Some(outcome),
+            _ => None,
+        };
+        Done::Wrote(written, outcome)
+    }
 }
 
-/// A thread that panics must not leave the others waiting for its turn.
-impl Drop for Worker<'_> {
+/// A thread that panics must not leave the others waiting for its task.
+impl Drop for Worker<'_, '_, '_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            self.run.script.close();
-            self.run.exit.turnstile.close();
+            self.run.board.end(Err(halted()));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use simd_csv::{ZeroCopyReader, ZeroCopyReaderBuilder};
 
-use super::source::Source;
+use super::source::{Source, Style};
 use super::{Columns, Leaf, TimeOut, WriteOptions};
 use crate::data::json_read::lanes;
 use crate::data::json_write::{self, Rfc3339};
@@ -53,37 +53,20 @@ impl Dialect {
         }
         for leaf in leaves {
             if let Some(place) = columns.place(&leaf.path) {
-                cells[place] = Source::of(&leaf.column, stamps.len());
+                cells[place] = Source::of(&leaf.column, stamps.len(), self);
             }
         }
         let mut out = Vec::with_capacity(self.row_bytes.load(Relaxed).min(1024) * stamps.len() + 64);
         for (row, stamp) in stamps.iter().enumerate() {
             let start = out.len();
             for column in &mut cells {
-                column.write(
-                    row,
-                    stamp,
-                    #[inline(always)]
-                    |value, out| self.cell(value, out),
-                    &mut out,
-                );
+                column.write(row, stamp, self, &mut out);
                 out.push(self.delimiter);
             }
             end_row(start, &mut out);
         }
         self.row_bytes.store(out.len() / stamps.len().max(1) + 4, Relaxed);
         out
-    }
-
-    #[inline(always)]
-    fn cell(&self, value: &Value, out: &mut Vec<u8>) {
-        match value {
-            Value::Null => {}
-            Value::Text(text) => self.text(text, out),
-            Value::Int(_) | Value::Float(_) | Value::Bool(_) => json_write::value(value, out),
-            Value::Spelled(spelled) if json_write::put_unless(&spelled.text, |it| lanes::among(it, [b',']), out) => {}
-            _ => self.rare_cell(value, out),
-        }
     }
 
     fn rare_cell(&self, value: &Value, out: &mut Vec<u8>) {
@@ -137,6 +120,42 @@ impl Dialect {
             out.write_all(&fitted)?;
         }
         Ok(())
+    }
+}
+
+impl Style for Dialect {
+    const IS_TABLE: bool = true;
+
+    #[inline(always)]
+    fn spell(&self, value: &Value, out: &mut Vec<u8>) {
+        match value {
+            Value::Null => {}
+            Value::Text(text) => self.text(text, out),
+            Value::Int(_) | Value::Float(_) | Value::Bool(_) => json_write::value(value, out),
+            Value::Spelled(spelled) if json_write::put_unless(&spelled.text, |it| lanes::among(it, [b',']), out) => {}
+            _ => self.rare_cell(value, out),
+        }
+    }
+
+    /// It has no branch, so that many bytes are tested at once.
+    #[inline(always)]
+    fn is_plain(&self, lines: &[u8]) -> bool {
+        const ODD: u8 = 1;
+        const SIGNED: u8 = 2;
+        const CALLS: u8 = 4;
+        let marks = |before: u8, byte: u8| {
+            let (starts, ends) = (before == b'\n', byte == b'\n');
+            let is_special = (byte == self.delimiter) | (byte == b'"') | (byte < b' ') & !ends;
+            let is_odd = is_special | starts & ((byte == b' ') | (byte == b'=')) | ends & (before == b' ');
+            let is_signed = starts & ((byte == b'+') | (byte == b'-') | (byte == b'@'));
+            let calls = (byte == b'(') | (byte == b'|') | (byte == b'!');
+            (ODD * u8::from(is_odd)) | (SIGNED * u8::from(is_signed)) | (CALLS * u8::from(calls))
+        };
+        let mut all = lines.first().map_or(0, |&first| marks(b'\n', first));
+        for (&before, &byte) in lines.iter().zip(lines.get(1..).unwrap_or_default()) {
+            all |= marks(before, byte);
+        }
+        all & ODD == 0 && all != SIGNED | CALLS
     }
 }
 

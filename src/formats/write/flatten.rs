@@ -17,7 +17,7 @@ pub(crate) struct Leaf {
 impl Leaf {
     /// The first of `rows` rows that is not `null`.
     pub fn first_filled(&self, rows: usize) -> Option<usize> {
-        (self.first_row..rows).find(|&row| !self.column.get(row).is_null())
+        (self.first_row..rows).find(|&row| !self.column.is_null(row))
     }
 }
 
@@ -36,6 +36,13 @@ pub(crate) fn leaves(batch: &Batch) -> Vec<Leaf> {
     split(&batch.data, batch.len(), Vec::new(), &mut leaves);
     leaves.sort_by_key(|leaf| leaf.first_row);
     leaves
+}
+
+/// [`leaves`] for a table whose cells have types.
+#[cfg(feature = "parquet")]
+pub(crate) fn typed_leaves(batch: &Batch) -> Vec<Leaf> {
+    let typed = |leaf: Leaf| Leaf { column: leaf.column.spelled().into_owned(), ..leaf };
+    leaves(batch).into_iter().map(typed).collect()
 }
 
 fn split(column: &Column, rows: usize, path: Vec<Text>, leaves: &mut Vec<Leaf>) {

@@ -4,11 +4,11 @@ use std::io::{self, Read, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::source::Source;
+use super::source::{Source, Style};
 use super::{Commit, Encoder, Output, Sink, Staged, TimeOut, WriteOptions};
 use crate::Result;
 use crate::data::json_write::{self, Rfc3339};
-use crate::data::{Batch, Column};
+use crate::data::{Batch, Column, Value};
 use crate::formats::Format;
 use crate::threads::lock;
 
@@ -35,7 +35,6 @@ impl Json {
     }
 
     /// In an array each row starts with its comma, as only the next row tells that one is needed.
-    #[expect(clippy::redundant_closure, reason = "a closure can be inlined by force")]
     fn rows(&self, batch: &Batch, out: &mut Vec<u8>) {
         let (before, after): (&[u8], &[u8]) = match self.format {
             Format::Json if self.options.minify => (b",", b""),
@@ -60,16 +59,30 @@ impl Json {
         for (at, stamp) in batch.stamps.iter().enumerate() {
             for (text, hole) in &mut row.holes {
                 text.write(out);
-                hole.write(
-                    at,
-                    stamp,
-                    #[inline(always)]
-                    |value, out| json_write::value(value, out),
-                    out,
-                );
+                hole.write(at, stamp, &Quoted, out);
             }
             last.write(out);
         }
+    }
+}
+
+struct Quoted;
+
+impl Style for Quoted {
+    const IS_TABLE: bool = false;
+
+    #[inline(always)]
+    fn spell(&self, value: &Value, out: &mut Vec<u8>) {
+        json_write::value(value, out);
+    }
+
+    #[inline(always)]
+    fn is_plain(&self, lines: &[u8]) -> bool {
+        let mut escapes = 0;
+        for &byte in lines {
+            escapes |= u8::from((byte == b'"') | (byte == b'\\') | (byte < b' ') & (byte != b'\n'));
+        }
+        escapes == 0
     }
 }
 
@@ -167,7 +180,7 @@ impl<'a> Template<'a> {
 
     fn data(&mut self, column: &'a Column, rows: usize) {
         match column {
-            Column::Values(_) | Column::Compact(_) => self.hole(Source::of(column, rows)),
+            Column::Values(_) | Column::Compact(_) => self.hole(Source::of(column, rows, &Quoted)),
             Column::Same(value) => json_write::value(value, &mut self.text),
             Column::Records(records) => {
                 self.text.push(b'{');

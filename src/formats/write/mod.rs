@@ -14,6 +14,8 @@ mod staged;
 
 pub(crate) use aligned::Aligned;
 pub(crate) use columns::Columns;
+#[cfg(feature = "parquet")]
+pub(crate) use flatten::typed_leaves;
 pub(crate) use flatten::{Leaf, leaves};
 pub(crate) use jobs::Jobs;
 pub use options::{Passage, TimeOut, WriteOptions};

@@ -1,7 +1,9 @@
 //! Rows as bytes, for `sort` to hold and spill.
 
+use std::borrow::Cow;
+
 use crate::data::packed::{Decoder, Encoder, Shapes};
-use crate::data::{BATCH_ROWS, Batch, Column, Keys, Object, Origin, Stamp, Time, Value};
+use crate::data::{BATCH_ROWS, Batch, Column, Keys, Object, Origin, Stamp, Texts, Time, Value, View};
 use crate::engine::{End, Flow, Sink};
 
 pub(super) const INTACT: &str = "rows are read as they were written";
@@ -16,20 +18,24 @@ const UNSHAPED: u8 = 16;
 impl RowShapes {
     /// Gives the means to write any of the first `len` rows of `data`, with its time.
     pub fn writer(&mut self, data: &Column, len: usize) -> impl FnMut(Time, usize, &mut Encoder) {
+        let cells = |column| Cells::of(column, len);
         let (shape, columns): (_, Vec<_>) = match data {
             Column::Records(records) if let Some(shape) = self.number(&records.keys) => {
-                (Some(shape), records.columns.iter().map(|column| column.view(len)).collect())
+                (Some(shape), records.columns.iter().map(cells).collect())
             }
-            _ => (None, vec![data.view(len)]),
+            _ => (None, vec![cells(data)]),
         };
         move |time, row, out| {
             out.word(time.0 as u64);
-            match (shape, columns.first().map(|column| &column[row])) {
-                (Some(shape), _) => columns.iter().fold(out.byte(shape), |out, column| out.value(&column[row])),
-                (_, Some(Value::Object(object))) if let Some(shape) = self.number(object.keys()) => {
+            match (shape, columns.first()) {
+                (Some(shape), _) => columns.iter().fold(out.byte(shape), |out, column| column.write(row, out)),
+                (_, Some(Cells::Values(values)))
+                    if let Value::Object(object) = &values[row]
+                        && let Some(shape) = self.number(object.keys()) =>
+                {
                     out.byte(shape).values(object.values())
                 }
-                _ => out.byte(UNSHAPED).value(&columns[0][row]),
+                _ => columns[0].write(row, out.byte(UNSHAPED)),
             };
         }
     }
@@ -44,6 +50,26 @@ impl RowShapes {
             None => return None,
         }
         Some(shape as u8)
+    }
+}
+
+/// A column, read so that no long text becomes a value.
+enum Cells<'a> {
+    Texts(Cow<'a, Texts>),
+    Values(View<'a>),
+}
+
+impl<'a> Cells<'a> {
+    fn of(column: &'a Column, len: usize) -> Self {
+        column.texts().map_or_else(|| Self::Values(column.view(len)), Self::Texts)
+    }
+
+    #[inline(always)]
+    fn write<'e>(&self, row: usize, out: &'e mut Encoder) -> &'e mut Encoder {
+        match self {
+            Self::Texts(texts) => out.text_value(texts.bytes(row)),
+            Self::Values(values) => out.value(&values[row]),
+        }
     }
 }
 

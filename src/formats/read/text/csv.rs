@@ -6,9 +6,10 @@ use super::grid::{Grid, STRETCH};
 use super::rows::{Marks, NoRow, Rows, bare, is_blank, unquote};
 use super::syntax::{Scan, Stop, Syntax, Wants};
 use crate::Error;
-use crate::data::cell::Typing;
+use crate::data::cell::{Typing, is_text};
 use crate::data::json_read::{Cells, Extent, Row};
-use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text, Value};
+use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text, Texts, Typed, Value};
+use crate::formats::read::part::Spelling;
 
 /// Wide tables come in smaller batches.
 const MOST_CELLS: usize = 1 << 16;
@@ -29,7 +30,7 @@ pub(super) struct CsvDialect {
 
 pub(super) struct Csv {
     dialect: CsvDialect,
-    keep_spelling: bool,
+    spelling: Spelling,
     overwritten: Vec<Text>,
     grid: Grid,
     marks: Marks,
@@ -44,11 +45,11 @@ pub(super) struct Csv {
 }
 
 impl Csv {
-    pub(super) fn new(dialect: CsvDialect, Wants { fields, overwritten, keep_spelling, .. }: &Wants) -> Self {
+    pub(super) fn new(dialect: CsvDialect, Wants { fields, overwritten, spelling, .. }: &Wants) -> Self {
         let is_wanted = |(_, name): &(usize, Text)| fields.whole || fields.get(name).is_some();
         let (places, wanted) = dialect.names.iter().cloned().enumerate().filter(is_wanted).unzip();
         Self {
-            keep_spelling: *keep_spelling,
+            spelling: *spelling,
             overwritten: overwritten.clone(),
             grid: Grid::default(),
             marks: Marks::default(),
@@ -109,14 +110,33 @@ impl Csv {
         stop
     }
 
-    fn column(&self, text: &str, rows: &[u32], name: &Text) -> Column {
+    fn columns(&self, text: &str, rows: &[u32], fields: &Fields, spelling: Spelling) -> Column {
+        let keys = if fields.whole { self.dialect.names.clone() } else { fields.keys() };
+        let is_needed = |name| !(fields.whole && self.overwritten.contains(name));
+        let column = |name| if is_needed(name) { self.column(text, rows, name, spelling) } else { Column::default() };
+        let columns = keys.iter().map(column).collect();
+        Column::records(keys, columns)
+    }
+
+    fn column(&self, text: &str, rows: &[u32], name: &Text, spelling: Spelling) -> Column {
         let Some(cells) = self.cells(name).map(|cells| cells.pick(rows)) else { return Column::default() };
         if self.dialect.untyped.contains(name) {
             let as_text = |cell| Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into();
             return Column::filled(cells.len(), |row, slot| *slot = as_text(cells[row]));
         }
         let (decimal_comma, grouped) = (self.dialect.delimiter == b';', self.dialect.grouped.position(name).is_some());
-        let typing = Typing { decimal_comma, grouped, keep_spelling: self.keep_spelling };
+        let typing = Typing { decimal_comma, grouped, keep_spelling: spelling != Spelling::Dropped };
+        let lengths = cells.iter().map(|cell| cell.len());
+        if spelling == Spelling::Passed
+            && typing == Typing::SPELLED
+            && let Some(room) = Texts::if_fitting(lengths.clone())
+        {
+            return Typed::Cells(unquoted(text, &cells, room)).into();
+        }
+        let is_text = |&cell: &Extent| cell.is_empty() || is_text(&text.as_bytes()[bare(text.as_bytes(), cell).0]);
+        if let Some(room) = cells.iter().take(4).all(is_text).then(|| Texts::if_long(lengths)).flatten() {
+            return typing.of_texts(Cow::Owned(unquoted(text, &cells, room)));
+        }
         let inside = |cell: &Extent| Extent::from(bare(text.as_bytes(), *cell).0);
         let is_bare = cells.iter().take(4).all(|cell| inside(cell).len() == cell.len());
         let cells = &cells[..];
@@ -127,6 +147,21 @@ impl Csv {
             move |row, slot| store(typing, text, cells[row], slot),
         )
     }
+}
+
+/// `texts` with those of `cells`. An empty one is `null`.
+fn unquoted(text: &str, cells: &[Extent], mut texts: Texts) -> Texts {
+    for &cell in cells {
+        match bare(text.as_bytes(), cell).0 {
+            inside if inside.is_empty() => texts.push(None),
+            inside => texts.push_start(&text.as_bytes()[inside.start..], inside.len()),
+        }
+    }
+    if memchr::memchr(b'"', texts.lines(0..cells.len())).is_some() {
+        texts.clear();
+        cells.iter().for_each(|&cell| texts.push(Some(&*unquote(text, cell)).filter(|text| !text.is_empty())));
+    }
+    texts
 }
 
 /// Puts the value of a cell, with any quotes and spaces, in an empty slot.
@@ -161,11 +196,11 @@ impl Syntax for Csv {
     }
 
     fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {
-        let keys = if fields.whole { self.dialect.names.clone() } else { fields.keys() };
-        let is_needed = |name| !(fields.whole && self.overwritten.contains(name));
-        let column = |name| if is_needed(name) { self.column(text, rows, name) } else { Column::default() };
-        let columns = keys.iter().map(column).collect();
-        Column::records(keys, columns)
+        self.columns(text, rows, fields, self.spelling)
+    }
+
+    fn glance(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {
+        self.columns(text, rows, fields, Spelling::Dropped)
     }
 
     fn has(&self, _: &[u32], name: &Text) -> bool {

@@ -58,10 +58,10 @@ impl Decoder {
         let mut wanted = layout.record_fields(&data);
         layout.clock.iter().for_each(|clock| wanted.add(&clock.fields()));
         let overwritten = if layout.datapoints { Vec::new() } else { plan.overwritten.clone() };
-        let (datapoints, keep_spelling, limits) = (layout.datapoints, plan.keep_spelling, options.limits);
+        let (datapoints, spelling, limits) = (layout.datapoints, plan.spelling, options.limits);
         Self {
             dialect: dialect.clone(),
-            syntax: dialect.syntax(Wants { fields: wanted, overwritten, datapoints, keep_spelling, limits }),
+            syntax: dialect.syntax(Wants { fields: wanted, overwritten, datapoints, spelling, limits }),
             fields: layout.record_fields(&plan.needs.fields),
             layout,
             skip_bad: options.skips(),
@@ -206,15 +206,18 @@ impl Decoder {
         let (read, mut rows) = (rows.len(), Vec::from_iter(rows.start as u32..rows.end as u32));
         let Self { syntax, layout, .. } = self;
         self.seen.extend(self.unseen.extract_if(.., |name| syntax.has(&rows, name)));
-        let mut data = |rows: &[u32], fields: &Fields| match syntax.records(text, rows, fields) {
+        let data = |records| match records {
             Column::Records(datapoints) if layout.datapoints => datapoints.columns[0].clone(),
             records => records,
         };
-        if let Some(passed) = sieve.sift(&stamps, |fields| data(&rows, &layout.record_fields(fields))) {
+        if let Some(passed) =
+            sieve.sift(&stamps, |fields| data(syntax.glance(text, &rows, &layout.record_fields(fields))))
+        {
             stamps = passed.iter().map(|&at| stamps[at as usize]).collect();
             rows = passed.iter().map(|&at| rows[at as usize]).collect();
         }
-        self.pieces.push_back(Ok(Piece::Rows(Batch { data: data(&rows, &self.fields), stamps }, read)));
+        let data = data(syntax.records(text, &rows, &self.fields));
+        self.pieces.push_back(Ok(Piece::Rows(Batch { stamps, data }, read)));
     }
 }
 

@@ -73,13 +73,15 @@ impl Grid {
     #[inline(always)]
     fn search_with(&mut self, simd: impl Simd, chunks: &[[u8; 64]], [delimiter, line_break]: [u8; 2]) {
         let (mut cells, mut rows, mut quoted_breaks) = (0, 0, 0);
-        let mut carry = Carry { edge: 1, ..Carry::default() };
+        let (mut carry, mut has_quotes) = (Carry { edge: 1, ..Carry::default() }, false);
         for (at, chunk) in (0..).step_by(64).zip(chunks) {
             let chunk = u8x64::load_array_ref(simd, chunk);
             let (breaks, quotes) = (chunk.simd_eq(line_break).to_bitmask(), chunk.simd_eq(b'"').to_bitmask());
             let edges = chunk.simd_eq(delimiter).to_bitmask() | breaks;
             let (mut counted, mut odd) = (u64::MAX, 0);
-            if quotes | carry.quoted | carry.closing | carry.closing_and_return != 0 {
+            // Testing each chunk for quotes would be mispredicted all the time where there are some.
+            has_quotes |= quotes != 0;
+            if has_quotes {
                 // From each opening quote up to its closing one. A doubled quote closes, and opens again.
                 let parity = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |bits, shift| bits ^ bits << shift);
                 let quoted = parity ^ carry.quoted.wrapping_neg();

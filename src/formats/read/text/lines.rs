@@ -2,7 +2,7 @@
 
 use super::syntax::{Scan, Stop, Syntax};
 use crate::data::json_read::{Cells, Extent, Row};
-use crate::data::{BATCH_ROWS, Column, Fields, Text};
+use crate::data::{BATCH_ROWS, Column, Fields, Text, Texts, Typed};
 
 #[derive(Default)]
 pub(super) struct Lines(Vec<Extent>);
@@ -29,6 +29,11 @@ impl Syntax for Lines {
         if !fields.whole && fields.named.is_empty() {
             return Column::default();
         }
-        Column::filled(rows.len(), |at, slot| Text::store(text, self.0[rows[at] as usize].range(), slot))
+        let line = |&row: &u32| self.0[row as usize].range();
+        let Some(mut texts) = Texts::if_long(rows.iter().map(|row| line(row).len())) else {
+            return Column::filled(rows.len(), |at, slot| Text::store(text, line(&rows[at]), slot));
+        };
+        rows.iter().map(line).for_each(|line| texts.push_start(&text.as_bytes()[line.start..], line.len()));
+        Typed::Texts(texts).into()
     }
 }

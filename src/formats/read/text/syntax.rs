@@ -6,7 +6,7 @@ use super::lines::Lines;
 use super::spacing::JsonDialect;
 use crate::data::json_read::{Cells, Row};
 use crate::data::{Column, Fields, Text};
-use crate::formats::read::part::Faults;
+use crate::formats::read::part::{Faults, Spelling};
 use crate::{Error, Limits};
 
 /// A format, with what the start of an input shows about its spelling.
@@ -24,7 +24,7 @@ pub(super) struct Wants {
     /// Those that may be `null` in a whole record.
     pub overwritten: Vec<Text>,
     pub datapoints: bool,
-    pub keep_spelling: bool,
+    pub spelling: Spelling,
     pub limits: Limits,
 }
 
@@ -89,6 +89,11 @@ pub(super) trait Syntax: Send {
 
     /// Decodes `fields` of some of those records.
     fn records(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column;
+
+    /// [`Syntax::records`] for a filter, which passes none of them on.
+    fn glance(&mut self, text: &str, rows: &[u32], fields: &Fields) -> Column {
+        self.records(text, rows, fields)
+    }
 
     /// Whether the data of one of those records has the field `name`.
     fn has(&self, _rows: &[u32], _name: &Text) -> bool {
