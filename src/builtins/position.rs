@@ -103,7 +103,7 @@ pub(super) fn all() -> Vec<Transform> {
         .keywords(&["lead", "look ahead"])
         .example("next - $", "[1, 4, 9]", "[3, 5, null]"),
         Transform::operator("prev", "The data n datapoints back, or null before there is any.", |args| {
-            Ok(Body::operator(Behind { n: other_row(args)?, rings: PerLane::default() }))
+            Ok(Body::operator(Behind { n: other_row(args)?, earlier: PerLane::default() }))
         })
         .passes_data()
         .argument(Argument::constant("n").default("1"))
@@ -202,26 +202,31 @@ fn other_row(args: &mut Arguments) -> Result<usize> {
 #[derive(Clone)]
 struct Behind {
     n: usize,
-    /// Each lane's last values, in a ring, and the place of the oldest.
-    rings: PerLane<(Vec<Value>, usize)>,
+    /// Each lane's last values.
+    earlier: PerLane<VecDeque<Value>>,
 }
 
 impl Operator for Behind {
     fn all(&mut self, _: Scope, stamps: &mut Stamps, input: &Column, _: &[Column]) -> Partial {
-        let mut values = input.clone().into_values(stamps.len());
+        let (n, len) = (self.n, stamps.len());
+        if let Some(earlier) =
+            only_lane(stamps).map(|lane| self.earlier.get(lane)).filter(|it| it.len() == n && n <= len)
+        {
+            let answers = input.after(earlier.make_contiguous(), len - n);
+            *earlier = (len - n..len).map(|row| input.get(row)).collect();
+            return Partial::whole(answers, len);
+        }
+        let mut values = input.clone().into_values(len);
         for (stamp, value) in stamps.iter().zip(&mut values) {
-            let (ring, oldest) = self.rings.get(stamp.lane);
-            if *oldest == ring.len() {
-                ring.push(Value::Null);
-            }
-            std::mem::swap(value, &mut ring[*oldest]);
-            *oldest = if *oldest + 1 == self.n { 0 } else { *oldest + 1 };
+            let earlier = self.earlier.get(stamp.lane);
+            let answer = if earlier.len() == n { earlier.pop_front() } else { None };
+            earlier.push_back(std::mem::replace(value, answer.into()));
         }
         Partial::of(values, None)
     }
 
     fn reset(&mut self, lanes: &[Lane]) {
-        self.rings.reset(lanes);
+        self.earlier.reset(lanes);
     }
 
     fn copy(&self) -> Result<Box<dyn Operator>> {
@@ -245,18 +250,29 @@ fn ahead(n: usize, tells_end: bool) -> Body {
 
 impl Stage for Ahead {
     fn push(&mut self, _: Scope, mut batch: Batch, _: &[Column], out: Sink) -> Flow {
+        let (n, tells_end) = (self.n, self.tells_end);
+        let answer = |stamp: &mut Stamp, earlier: &Stamp| {
+            (stamp.time, stamp.origin) = (if tells_end { earlier.time } else { stamp.time }, earlier.origin);
+        };
+        if tells_end {
+            batch.data = Column::Same(false.into());
+        }
+        let waiting = only_lane(&batch.stamps).map(|lane| self.waiting.get(lane));
+        if let Some(waiting) = waiting.filter(|waiting| waiting.len() == n && n <= batch.len()) {
+            let earlier = [&*waiting.make_contiguous(), &batch.stamps].concat();
+            batch.stamps.iter_mut().zip(&earlier).for_each(|(stamp, earlier)| answer(stamp, earlier));
+            *waiting = earlier[batch.len()..].to_vec().into();
+            return out(batch);
+        }
         let mut answering = Vec::with_capacity(batch.len());
         for (stamp, row) in batch.stamps.iter_mut().zip(0..) {
             let waiting = self.waiting.get(stamp.lane);
             let earlier = if waiting.len() == self.n { waiting.pop_front() } else { None };
             waiting.push_back(*stamp);
             if let Some(earlier) = earlier {
-                (stamp.time, stamp.origin) = (if self.tells_end { earlier.time } else { stamp.time }, earlier.origin);
+                answer(stamp, &earlier);
                 answering.push(row);
             }
-        }
-        if self.tells_end {
-            batch.data = Column::Same(false.into());
         }
         out(batch.keep(&answering))
     }

@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::{Column, Compact, Number, Stamp, Typed, Value, map_all};
 use crate::engine::{Body, Operator, Partial, Scope, Stamps};
 
-/// `general`, or else `apply` where one operand is a column of floats and the other is numbers.
+/// `general`, or else `apply` where both operands are columns of numbers.
 pub(super) fn arithmetic(general: Body, apply: impl Fn(Number, Number) -> Number + Clone + Send + 'static) -> Body {
     quickly(general, move |args, len| {
         let [a, b] = [&args[0], &args[1]].map(Column::unspelled);
@@ -15,7 +15,12 @@ pub(super) fn arithmetic(general: Body, apply: impl Fn(Number, Number) -> Number
             matches!(arg, Column::Same(Value::Float(_))) || matches!(arg.typed(), Some(Typed::Floats(_)))
         };
         if !(is_float(&a) || is_float(&b)) {
-            return None;
+            let (a, b) = (ints(&a, len)?, ints(&b, len)?);
+            let answers = || a.iter().zip(&*b).map(|(&a, &b)| apply(Number::Int(a), Number::Int(b)));
+            let int = |number| if let Number::Int(int) = number { Some(int) } else { None };
+            let float = |number| if let Number::Float(float) = number { Some(float) } else { None };
+            let floats = || map_all(answers(), float).map(Compact::floats);
+            return map_all(answers(), int).map(Compact::ints).or_else(floats).map(Column::from);
         }
         let answer = |pair| present(pair).map_or(f64::NAN, |(a, b)| apply(a, b).to_f64());
         Some(Compact::floats(Vec::from_iter(floats(&a, len)?.iter().zip(&*floats(&b, len)?).map(answer))).into())
@@ -61,6 +66,15 @@ fn present((&a, &b): (&f64, &f64)) -> Option<(Number, Number)> {
     (a.is_finite() & b.is_finite()).then_some((Number::Float(a), Number::Float(b)))
 }
 
+/// The first `len` rows, if they are kept as integers.
+fn ints(column: &Column, len: usize) -> Option<Cow<'_, [i64]>> {
+    match (column, column.typed()) {
+        (_, Some(Typed::Ints(ints))) => Some(ints[..len].into()),
+        (&Column::Same(Value::Int(int)), _) => Some(vec![int; len].into()),
+        _ => None,
+    }
+}
+
 /// The first `len` rows as floats, if all are numbers or `null`, and that changes none of them.
 fn floats(column: &Column, len: usize) -> Option<Cow<'_, [f64]>> {
     #[inline(always)]
@@ -75,9 +89,9 @@ fn floats(column: &Column, len: usize) -> Option<Cow<'_, [f64]>> {
     match (column, column.typed()) {
         (_, Some(Typed::Floats(floats))) => Some(floats[..len].into()),
         (_, Some(Typed::Ints(ints))) => {
-            map_all(&ints[..len], |&int| float(&ManuallyDrop::new(int.into()))).map(Cow::from)
+            map_all(ints[..len].iter(), |&int| float(&ManuallyDrop::new(int.into()))).map(Cow::from)
         }
-        (Column::Values(values), _) => map_all(&values[..len], float).map(Cow::from),
+        (Column::Values(values), _) => map_all(values[..len].iter(), float).map(Cow::from),
         (Column::Same(value), _) => Some(vec![float(value)?; len].into()),
         _ => None,
     }

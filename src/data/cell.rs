@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::decimal::Decimal;
 use super::decimals::Decimals;
-use super::json_read::lanes::{part, window};
+use super::json_read::lanes::{among, padded, part, window};
 use super::json_read::{Extent, number};
+use super::typing::{self, Notation};
 use super::{Column, Spelled, Text, Texts, Typed, Value};
 
 /// How a table's cells become values.
@@ -41,14 +42,10 @@ impl Typing {
         )
     }
 
-    /// The values of `cells`. Those that are no everyday numbers are left to `store`, which is given their row.
+    /// The values of `cells`. Any that are out of the ordinary are left to `store`, which is given their row.
     #[inline(always)]
     pub(crate) fn column(self, text: &str, cells: &[Extent], store: impl FnMut(usize, &mut Value)) -> Column {
-        let mut decimals = Decimals::read(text.as_bytes(), cells, self.point());
-        if let Some(decimals) = decimals.as_mut().filter(|_| self.keep_spelling) {
-            decimals.retain(|number| self.is_plain(number));
-        }
-        Decimals::column(decimals, cells.len(), store)
+        typing::column(InTable(self, text), cells, store)
     }
 
     fn point(self) -> u8 {
@@ -64,23 +61,20 @@ impl Typing {
     #[inline(always)]
     pub(crate) fn store(self, text: &str, range: Range<usize>, slot: &mut Value) {
         let len = range.len();
-        let Some(window) = window::<32>(text.as_bytes(), range.start).filter(|_| len > 0) else {
+        let Some(window) = window::<8>(text.as_bytes(), range.start).filter(|_| len > 0) else {
             return slot.set(self.value(&text[range]));
         };
         if window[0] <= b'9' {
-            return match Decimal::read(window, len, self.point()) {
+            return match Decimal::read(&text.as_bytes()[range.clone()], self.point()) {
                 Some(number) if let Some(value) = number.value() => {
                     slot.set(if self.is_plain(number) { value } else { spelled(value, &text[range]) })
                 }
                 _ => self.store_other(text, range, slot),
             };
         }
-        // Which of the two words it could be is not branched on.
-        let word = u64::from_le_bytes(*part(window, 0)) & u64::MAX >> (32 - 8 * (len & 1));
-        let truth = u64::from_le_bytes([*b"true\0\0\0\0", *b"false\0\0\0"][len & 1]);
-        match (word ^ truth) & !u64::from_le_bytes([0x20; 8]) | (len as u64 >> 1 ^ 2) {
-            0 if word == truth || !self.keep_spelling => slot.set(Value::Bool(len == 4)),
-            0 => slot.set(self.value(&text[range])),
+        match from_truth(window, len) {
+            0 => slot.set(Value::Bool(len == 4)),
+            case if case & !CASE == 0 => slot.set(self.value(&text[range])),
             _ => Text::store(text, range, slot),
         }
     }
@@ -118,6 +112,57 @@ impl Typing {
             return value;
         }
         spelled(value, cell)
+    }
+}
+
+/// The bits in which capitals differ from small letters.
+const CASE: u64 = u64::from_le_bytes([0x20; 8]);
+
+/// The bits in which the first `len` of these bytes differ from `true` or `false`. Which they could be is not branched on.
+#[inline(always)]
+fn from_truth(bytes: &[u8; 8], len: usize) -> u64 {
+    static WORDS: [([u8; 8], u64); 2] = [(*b"true    ", u64::MAX >> 32), (*b"false   ", u64::MAX >> 24)];
+    let (word, used) = WORDS[len & 1];
+    (u64::from_le_bytes(*bytes) ^ u64::from_le_bytes(word)) & used | u64::from(len >> 1 != 2)
+}
+
+/// The text that cells lie in, perhaps with spaces and quotes, and how they are typed.
+struct InTable<'a>(Typing, &'a str);
+
+impl Notation for InTable<'_> {
+    fn decimals(&self, cells: &[Extent]) -> Option<Decimals> {
+        let Self(typing, text) = *self;
+        let mut decimals = Decimals::read(text.as_bytes(), cells, typing.point())?;
+        if typing.keep_spelling {
+            decimals.retain(|number| typing.is_plain(number));
+        }
+        Some(decimals)
+    }
+
+    #[inline(always)]
+    fn truth(&self, cell: Extent) -> Option<bool> {
+        let difference = padded(self.1.as_bytes(), cell.range().start, |bytes| from_truth(bytes, cell.len()));
+        (difference & if self.0.keep_spelling { u64::MAX } else { !CASE } == 0).then_some(cell.len() == 4)
+    }
+
+    #[inline(always)]
+    fn short_text(&self, cell: Extent, slot: &mut Value) -> bool {
+        Text::cut(
+            self.1,
+            cell.range(),
+            #[inline(always)]
+            |bytes, len| {
+                let has_no_quote = (among(bytes, [b'"']) | 1 << 16).trailing_zeros() as usize >= len;
+                has_no_quote
+                    && len > 0
+                    && bytes[len - 1] > b' '
+                    && match bytes[0] {
+                        b':'.. => from_truth(part(bytes, 0), len) & !CASE != 0,
+                        first => first > b' ' && is_text(&bytes[..len]),
+                    }
+            },
+            slot,
+        )
     }
 }
 

@@ -1,20 +1,12 @@
 //! The decimals in a column of cells, read several at a time by the processor's widest instructions.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 
-use super::decimal::{Decimal, LONGEST};
+use super::decimal::{Decimal, LONGEST, over};
+use super::digits::{self, LANES, NEGATIVE, UNREAD};
 use super::json_read::Extent;
-use super::json_read::lanes::{padded, part};
-use super::{Census, Column, Compact, Value};
-
-/// A cell's form is its number of places, and these bits.
-const LONG: u8 = 1 << 5;
-const NEGATIVE: u8 = 1 << 6;
-const UNREAD: u8 = 1 << 7;
-const PLACES: u8 = 31;
-
-/// How many cells are gathered at a time.
-const GATHERED: usize = 64;
+use super::json_read::lanes::{self, padded};
+use super::{Census, Column, Compact, Types, Value};
 
 pub(crate) struct Decimals {
     digits: Vec<u64>,
@@ -24,52 +16,28 @@ pub(crate) struct Decimals {
 impl Decimals {
     /// Reads `cells` of `bytes`, unless the first few suggest that they are no numbers.
     pub(crate) fn read(bytes: &[u8], cells: &[Extent], point: u8) -> Option<Self> {
-        let is_decimal = |cell: &Extent| {
-            padded(bytes, cell.range().start, |window| Decimal::read(window, cell.len(), point)).is_some()
-        };
-        if !cells.iter().take(4).any(is_decimal) {
+        if !cells.iter().take(4).any(|cell| Decimal::read(&bytes[cell.range()], point).is_some()) {
             return None;
         }
-        let mut all = Self { digits: vec![0; cells.len()], forms: vec![0; cells.len()] };
-        dispatch!(Level::new(), _simd => all.fill(bytes, cells, point));
+        let room = cells.len().next_multiple_of(LANES);
+        let mut all = Self { digits: vec![0; room], forms: vec![0; room] };
+        dispatch!(Level::new(), simd => all.fill(simd, bytes, cells, point));
+        all.digits.truncate(cells.len());
+        all.forms.truncate(cells.len());
         Some(all)
     }
 
     #[inline(always)]
-    fn fill(&mut self, bytes: &[u8], cells: &[Extent], point: u8) {
+    fn fill(&mut self, simd: impl Simd, bytes: &[u8], cells: &[Extent], point: u8) {
         let mut longest = 0;
         for cell in cells {
             longest = longest.max(cell.len() as u32);
         }
-        match longest as usize {
-            ..=8 => self.fill_from::<1>(bytes, cells, point),
-            9..=16 => self.fill_from::<2>(bytes, cells, point),
-            _ => self.fill_from::<{ LONGEST.div_ceil(8) }>(bytes, cells, point),
-        }
-    }
-
-    /// Reads each cell from its last `N` words.
-    #[inline(always)]
-    fn fill_from<const N: usize>(&mut self, bytes: &[u8], cells: &[Extent], point: u8) {
-        let mut words = [[0; GATHERED]; N];
-        let outputs = self.digits.chunks_mut(GATHERED).zip(self.forms.chunks_mut(GATHERED));
-        for (cells, (digits, forms)) in cells.chunks(GATHERED).zip(outputs) {
-            for (at, cell) in (0..GATHERED).zip(cells) {
-                let (end, spare) = (cell.range().end, &mut None);
-                let ending = bytes.get(end.wrapping_sub(8 * N)..end).unwrap_or_else(|| early(&bytes[..end], N, spare));
-                for (word, words) in words.iter_mut().enumerate() {
-                    words[at] = u64::from_le_bytes(*part(ending, 8 * word));
-                }
-            }
-            for (at, (cell, (digits, form))) in (0..GATHERED).zip(cells.iter().zip(digits.iter_mut().zip(forms))) {
-                let mut own = [0; N];
-                for (own, words) in own.iter_mut().zip(&words) {
-                    *own = words[at];
-                }
-                let (number, is_sound) = Decimal::from_words(own, cell.len() as u64, point);
-                *digits = number.digits;
-                *form = number.places as u8 | (NEGATIVE * u8::from(number.negative)) | (UNREAD * u8::from(!is_sound));
-            }
+        let (digits, forms) = (self.digits.as_chunks_mut().0, self.forms.as_chunks_mut().0);
+        match longest {
+            ..=8 => digits::read::<1>(simd, bytes, cells, point, digits, forms),
+            9..=16 => digits::read::<2>(simd, bytes, cells, point, digits, forms),
+            _ => digits::read::<{ LONGEST.div_ceil(8) }>(simd, bytes, cells, point, digits, forms),
         }
     }
 
@@ -85,83 +53,90 @@ impl Decimals {
         }
     }
 
-    /// A column of `len` rows: the decimals that have been `read`, and what `store` puts in an empty slot for any other.
-    #[inline(always)]
-    pub(crate) fn column(read: Option<Self>, len: usize, mut store: impl FnMut(usize, &mut Value)) -> Column {
-        match read {
-            Some(decimals) => decimals.into_column(&mut store),
-            None => Column::filled(len, store),
-        }
-    }
-
-    fn into_column(mut self, store: &mut dyn FnMut(usize, &mut Value)) -> Column {
-        if dispatch!(Level::new(), _simd => self.convert()) & LONG != 0 {
-            self.convert_long();
-        }
+    /// The column of these numbers, and of what `store` puts in an empty slot for each unread row.
+    pub(super) fn into_column(mut self, store: &mut dyn FnMut(usize, &mut Value)) -> Column {
+        dispatch!(Level::new(), _simd => self.convert());
+        let others = self.read_others(store);
         let Self { digits: words, forms } = self;
-        let (least, most) = forms
-            .iter()
-            .fold((u8::MAX, 0), |(least, most), form| (least.min(form & !NEGATIVE), most.max(form & !NEGATIVE)));
-        if most == 0 {
-            return Compact::ints(Vec::from_iter(words.into_iter().map(|word| word as i64))).into();
-        }
-        if least > 0 && most < UNREAD {
-            return Compact::floats(Vec::from_iter(words.into_iter().map(f64::from_bits))).into();
-        }
-        let number = |(&word, form): (&u64, &u8)| match form & PLACES {
-            0 => Value::Int(word as i64),
-            _ => Value::Float(f64::from_bits(word)),
-        };
-        let (mut values, mut census) = (Vec::from_iter(words.iter().zip(&forms).map(number)), Census::EMPTY);
-        census.add(&Value::Int(0));
-        for (rows, forms) in (0..).step_by(64).zip(forms.chunks(64)) {
-            // Taking the rows from a mask, unlike testing each, costs no mispredicted branch for one.
-            let mut unread = forms.iter().rev().fold(0u64, |unread, form| unread << 1 | u64::from(form / UNREAD));
-            while unread != 0 {
-                let row = rows + unread.trailing_zeros() as usize;
-                values[row].set(Value::Null);
-                store(row, &mut values[row]);
-                census.add(&values[row]);
-                unread &= unread - 1;
+        let extremes = |(least, most): (u8, u8), form: &u8| (least.min(form & !NEGATIVE), most.max(form & !NEGATIVE));
+        match forms.iter().fold((u8::MAX, 0), extremes) {
+            (_, 0) => return Compact::ints(Vec::from_iter(words.into_iter().map(|word| word as i64))).into(),
+            (1..UNREAD, _) if others.is_empty() => {
+                return Compact::floats(Vec::from_iter(words.into_iter().map(f64::from_bits))).into();
             }
+            _ => {}
+        }
+        let number = |(&word, form): (&u64, &u8)| match form & !NEGATIVE {
+            0 => Value::Int(word as i64),
+            1..UNREAD => Value::Float(f64::from_bits(word)),
+            UNREAD.. => Value::Null,
+        };
+        let (mut values, mut census) =
+            (Vec::from_iter(words.iter().zip(&forms).map(number)), Census(Types::NUMBER.or_null()));
+        for (row, value) in others {
+            census.add(&value);
+            values[row].set(value);
         }
         census.of(values).into()
     }
 
-    /// Turns each number's digits into the bits of its integer or float, or marks it long. Gives all forms together.
+    /// Turns each number's digits into the bits of its integer or float, or takes it for unread.
     #[inline(always)]
-    fn convert(&mut self) -> u8 {
-        let mut all = 0;
-        for (digits, form) in self.digits.iter_mut().zip(&mut self.forms) {
-            let number = decimal(*digits, *form);
-            let bits = if number.places == 0 { number.int() as u64 } else { number.float().to_bits() };
-            let is_long = !number.is_kept() & (*form & UNREAD == 0);
-            (*digits, *form) = (if is_long { *digits } else { bits }, *form | (LONG * u8::from(is_long)));
-            all |= *form;
+    fn convert(&mut self) {
+        for (digits, forms) in self.digits.chunks_mut(LANES).zip(self.forms.chunks_mut(LANES)) {
+            let (mut all_digits, mut least, mut most) = (0, u8::MAX, 0);
+            digits.iter().for_each(|digits| all_digits |= digits);
+            forms.iter().for_each(|form| (least, most) = (least.min(form & !NEGATIVE), most.max(form & !NEGATIVE)));
+            let are_kept = decimal(all_digits, 1).is_kept();
+            if are_kept && most == 0 {
+                digits.iter_mut().zip(forms).for_each(|(digits, form)| *digits = decimal(*digits, *form).int() as u64);
+            } else if are_kept && least > 0 {
+                // With a table in it, the second loop would take one number at a time.
+                let mut units = [1.0; LANES];
+                units.iter_mut().zip(forms).for_each(|(unit, form)| *unit = decimal(0, *form).unit());
+                digits.iter_mut().zip(&units).for_each(|(digits, &unit)| *digits = over(*digits, unit).to_bits());
+            } else {
+                convert_any(digits, forms);
+            }
         }
-        all
     }
 
-    fn convert_long(&mut self) {
-        for (digits, form) in self.digits.iter_mut().zip(&mut self.forms).filter(|(_, form)| **form & LONG != 0) {
-            *form ^= LONG;
-            match decimal(*digits, *form).printed_float() {
-                Some(float) => *digits = float.to_bits(),
-                None => *form |= UNREAD,
+    /// Marks the unread rows as missing floats, and gives those of them for which `store` has more than `null`.
+    fn read_others(&mut self, store: &mut dyn FnMut(usize, &mut Value)) -> Vec<(usize, Value)> {
+        let mut others = Vec::new();
+        for (rows, forms) in (0..).step_by(64).zip(self.forms.chunks(64)) {
+            // Taking the rows from a mask, unlike testing each, costs no mispredicted branch for one.
+            let mut unread = padded(forms, 0, lanes::high_bits);
+            while unread != 0 {
+                let (row, mut value) = (rows + unread.trailing_zeros() as usize, Value::Null);
+                store(row, &mut value);
+                self.digits[row] = f64::NAN.to_bits();
+                if !value.is_null() {
+                    others.push((row, value));
+                }
+                unread &= unread - 1;
             }
+        }
+        others
+    }
+}
+
+#[inline(always)]
+fn convert_any(digits: &mut [u64], forms: &mut [u8]) {
+    for (digits, form) in digits.iter_mut().zip(forms) {
+        let number = decimal(*digits, *form);
+        if number.is_kept() {
+            let float = over(number.digits, number.unit()).to_bits();
+            *digits = std::hint::select_unpredictable(number.places == 0, number.int() as u64, float);
+        } else if let Some(float) = number.printed_float() {
+            *digits = float.to_bits();
+        } else {
+            *form |= UNREAD;
         }
     }
 }
 
 #[inline(always)]
 fn decimal(digits: u64, form: u8) -> Decimal {
-    Decimal { negative: form & NEGATIVE != 0, digits, places: (form & PLACES).into() }
-}
-
-/// The first few `bytes` of a text, with zeros before them to make up `words`.
-#[cold]
-fn early<'a>(bytes: &[u8], words: usize, spare: &'a mut Option<[u8; 24]>) -> &'a [u8] {
-    let ending = &mut spare.insert([0; _])[..8 * words];
-    ending[8 * words - bytes.len()..].copy_from_slice(bytes);
-    ending
+    Decimal { negative: form & NEGATIVE != 0, digits, places: (form % 32).into() }
 }

@@ -7,6 +7,7 @@ use std::ops::{Deref, Range};
 use arcstr::ArcStr;
 
 use super::Value;
+use super::json_read::lanes;
 
 /// Immutable text. Up to 15 bytes are held in place, so most keys and labels never touch the allocator.
 ///
@@ -88,16 +89,35 @@ impl Text {
         Self(Inline::new(text.as_bytes()).map_or_else(|| Repr::Shared(text.into()), Repr::Inline))
     }
 
-    /// Puts a copy of `text[range]` in a slot that holds `null`. Readers make most texts, and this is their way: where
-    /// more text follows, a short one is cut out with a mask, as a branch on its length would often be mispredicted.
+    /// Puts a copy of `text[range]` in a slot that holds `null`, if it is short, and the sixteen bytes from its start and
+    /// its length `pass`. Readers make most texts, and this is their way: it is cut out with a mask, as a branch on its
+    /// length would often be mispredicted.
+    #[inline(always)]
+    pub(crate) fn cut(
+        text: &str,
+        range: Range<usize>,
+        pass: impl FnOnce(&[u8; 16], usize) -> bool,
+        slot: &mut Value,
+    ) -> bool {
+        let len = range.end.wrapping_sub(range.start);
+        let (Some(window), ..=INLINE) = (lanes::window::<16>(text.as_bytes(), range.start), len) else { return false };
+        // A byte that continues a character is from 0x80 to 0xbf.
+        let passes = (window[0] as i8).min(window[len] as i8) >= -0x40 && pass(window, len);
+        if passes {
+            let bits = u128::from_le_bytes(*window) & MASKS[len] | (len as u128) << 120;
+            // SAFETY: as in `Inline::new`, and the bytes that are kept are whole characters of `text`.
+            let inline = unsafe { std::mem::transmute::<u128, Inline>(bits.to_le()) };
+            std::mem::forget(std::mem::replace(slot, Value::Text(Self(Repr::Inline(inline)))));
+        }
+        passes
+    }
+
+    /// Puts a copy of any `text[range]` in a slot that holds `null`.
     #[inline(always)]
     pub(crate) fn store(text: &str, range: Range<usize>, slot: &mut Value) {
-        let (part, window) = (&text[range.clone()], text.as_bytes()[range.start..].first_chunk());
-        let (Some(&window), len @ ..=INLINE) = (window, part.len()) else { return Self::store_any(part, slot) };
-        let bits = u128::from_le_bytes(window) & MASKS[len] | (len as u128) << 120;
-        // SAFETY: as in `Inline::new`, and the bytes that are kept are those of `part`.
-        let inline = unsafe { std::mem::transmute::<u128, Inline>(bits.to_le()) };
-        slot.set(Value::Text(Self(Repr::Inline(inline))));
+        if !Self::cut(text, range.clone(), |_, _| true, slot) {
+            Self::store_any(&text[range], slot);
+        }
     }
 
     fn store_any(text: &str, slot: &mut Value) {

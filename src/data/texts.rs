@@ -55,10 +55,38 @@ impl Texts {
         Some(texts)
     }
 
-    /// Adds the text that is the first `len` of `bytes`.
+    /// Fills them with the parts of `source` at these `ranges`, which they have room for. They must be empty.
     #[inline(always)]
-    pub fn push_start(&mut self, bytes: &[u8], len: usize) {
-        self.push_with(|out| put_start(bytes, len, out));
+    pub fn gather(&mut self, source: &[u8], ranges: impl Iterator<Item = Option<Range<usize>>>) {
+        match (self.bytes.capacity() - WINDOW) / self.starts.capacity() {
+            ..=12 => self.gather_by::<16>(source, ranges),
+            _ => self.gather_by::<WINDOW>(source, ranges),
+        }
+    }
+
+    /// Copies each text that is shorter than `N` without a branch on its length.
+    #[inline(always)]
+    fn gather_by<const N: usize>(&mut self, source: &[u8], ranges: impl Iterator<Item = Option<Range<usize>>>) {
+        // The end is kept here, as a vector's own would not stay in a register.
+        let (mut end, mut bytes) = (0, std::mem::take(&mut self.bytes));
+        bytes.resize(bytes.capacity(), 0);
+        let room = &mut bytes[..];
+        self.starts.extend(ranges.map(
+            #[inline(always)]
+            move |range| {
+                let Some(Range { start, end: own_end }) = range else { return end };
+                let len = own_end - start;
+                match (source.get(start..start + N), room.get_mut(end..end + N)) {
+                    (Some(window), Some(room)) if len < N => room.copy_from_slice(window),
+                    _ => room[end..end + len].copy_from_slice(&source[start..own_end]),
+                }
+                room[end + len] = b'\n';
+                end += len + 1;
+                end
+            },
+        ));
+        bytes.truncate(self.starts[self.len()]);
+        self.bytes = bytes;
     }
 
     #[inline(always)]
@@ -114,10 +142,10 @@ impl Texts {
         self.range(row).map(|range| &self.bytes[range])
     }
 
-    /// Appends a row's text, and says whether it has one.
+    /// The bytes from `start` in [`Texts::joined`], if there are enough to copy at once.
     #[inline(always)]
-    pub fn write(&self, row: usize, out: &mut Vec<u8>) -> bool {
-        self.range(row).map(|range| put_start(&self.bytes[range.start..], range.len(), out)).is_some()
+    pub fn window(&self, start: usize) -> Option<&[u8; WINDOW]> {
+        self.bytes.get(start..start + WINDOW)?.first_chunk()
     }
 
     pub fn get(&self, row: usize) -> Value {
@@ -129,14 +157,10 @@ impl Texts {
         self.starts[..len].iter().zip(&self.starts[1..]).filter(|(start, end)| start < end).count()
     }
 
-    pub(super) fn pick(&self, rows: impl Iterator<Item = usize>) -> Self {
-        let len = rows.size_hint().0;
-        let mut picked = Self::with_capacity(len, self.bytes.len() / self.len().max(1) * (len + len / 8));
-        for row in rows {
-            let (start, end) = (self.starts[row], self.starts[row + 1]);
-            put_start(&self.bytes[start..], end - start, &mut picked.bytes);
-            picked.starts.push(picked.bytes.len());
-        }
+    pub(super) fn pick(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
+        let bytes = rows.clone().map(|row| self.starts[row + 1] - self.starts[row]).sum();
+        let mut picked = Self::with_capacity(rows.size_hint().0, bytes);
+        picked.gather(&self.bytes, rows.map(|row| self.range(row)));
         picked
     }
 
@@ -149,14 +173,5 @@ impl Texts {
         });
         let starts = Vec::from_iter(std::iter::once(0).chain(ends));
         (starts.last() == Some(&bytes.len())).then(|| Self { bytes: bytes.into(), starts })
-    }
-}
-
-/// Appends the first `len` of `bytes`.
-#[inline(always)]
-fn put_start(bytes: &[u8], len: usize, out: &mut Vec<u8>) {
-    match bytes.first_chunk::<WINDOW>() {
-        Some(window) if len <= WINDOW => put(*window, len, out),
-        _ => out.extend_from_slice(&bytes[..len]),
     }
 }

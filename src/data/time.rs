@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Value, json_write};
+use super::{Value, spell};
 use crate::{Error, Result};
 
 /// Nanoseconds since 1970, which reach from 1678 to 2261. `Display` gives decimal seconds.
@@ -117,7 +117,7 @@ impl TryFrom<jiff::Timestamp> for Time {
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut digits = Vec::new();
-        json_write::time(*self, &mut digits);
+        spell::append(&mut digits, |room| spell::seconds(*self, room));
         f.pad(&String::from_utf8_lossy(&digits))
     }
 }

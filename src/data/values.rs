@@ -46,10 +46,13 @@ impl Drop for Values {
 
 /// What `convert` makes of each item, unless it fails on one. The loop has no way out but its end, which makes it quick.
 #[inline(always)]
-pub(crate) fn map_all<T, U: Default>(items: &[T], convert: impl Fn(&T) -> Option<U>) -> Option<Vec<U>> {
-    let mut is_complete = items.first().is_none_or(|first| convert(first).is_some());
-    let items = if is_complete { items } else { &[] };
-    let converted = items.iter().map(|item| {
+pub(crate) fn map_all<T, U: Default>(
+    items: impl Iterator<Item = T> + Clone,
+    convert: impl Fn(T) -> Option<U>,
+) -> Option<Vec<U>> {
+    items.clone().next().map_or(Some(U::default()), &convert)?;
+    let mut is_complete = true;
+    let converted = items.map(|item| {
         let converted = convert(item);
         is_complete &= converted.is_some();
         converted.unwrap_or_default()
@@ -59,7 +62,7 @@ pub(crate) fn map_all<T, U: Default>(items: &[T], convert: impl Fn(&T) -> Option
 
 /// Notes the types of values as they are made, which costs nothing where the compiler knows them.
 #[derive(Clone, Copy)]
-pub(crate) struct Census(Types);
+pub(crate) struct Census(pub(super) Types);
 
 impl Census {
     pub const EMPTY: Self = Self(Types::NONE);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::composite::{Composite, Parts, Shape};
+use super::composite::Composite;
 use super::router::{Router, cut_short};
 use crate::builtins::guards::check_keys;
 use crate::data::{Column, Lane, Stamp, Text, Typed, Value, Values, View, map_all};
@@ -20,8 +20,6 @@ pub(super) struct ByKey {
     /// Each inner lane's key, as it first appeared.
     pub keys: Vec<Value>,
     coded: Option<Coded>,
-    /// That of the first composite keys. Only those of this shape take the short cut.
-    shape: Option<Shape>,
 }
 
 /// Keys below this, such as hours and status codes, index a list.
@@ -34,7 +32,7 @@ type Coded = (Option<Arc<Values>>, Vec<(Lane, Lane)>);
 struct Table {
     lanes: HashTable<(Text, Lane)>,
     /// A short cut to the lanes whose keys have come as a [`Composite`], with its hash.
-    composite: HashTable<(u64, Parts, Lane)>,
+    composite: HashTable<(u64, Lane)>,
     in_order: Vec<Lane>,
 }
 
@@ -61,7 +59,7 @@ impl ByKey {
     fn route_values(&mut self, scope: Scope, stamps: &mut [Stamp], column: &Column) -> Result<(), (usize, Error)> {
         let (len, keys) = (stamps.len(), column.view(stamps.len()));
         let small = |key: &Value| if let Value::Int(int @ 0..SMALL) = *key { Some(int as u32) } else { None };
-        if let Some(codes) = keys.as_slice().and_then(|keys| map_all(keys, small)) {
+        if let Some(codes) = keys.as_slice().and_then(|keys| map_all(keys.iter(), small)) {
             return self.route_codes(scope, stamps, &codes, None);
         }
         // Keys become text in a pass of their own, so that the cache misses of the look-ups can overlap.
@@ -116,19 +114,15 @@ impl ByKey {
     ) -> Result<(), (usize, Error)> {
         let hashes = keys.hashes(stamps.len(), &self.hasher);
         for (row, (stamp, hash)) in stamps.iter_mut().zip(hashes).enumerate() {
-            let known = self.tables.get(stamp.lane).composite.find(
-                hash,
-                #[inline(always)]
-                |(_, parts, _)| keys.has(row, parts),
-            );
-            if let Some(&(.., lane)) = known {
+            let known = self.tables.get(stamp.lane).composite.find(hash, |&(other, _)| other == hash).copied();
+            if let Some((_, lane)) = known.filter(|&(_, lane)| keys.is(row, &self.keys[lane as usize])) {
                 stamp.lane = lane;
                 continue;
             }
             let (outer, key) = (stamp.lane, column.get(row));
             stamp.lane = self.find_or_open(scope, outer, &key, &key.to_key()).map_err(|error| (row, error))?;
-            if let Some(parts) = keys.parts(row) {
-                self.tables.get(outer).composite.insert_unique(hash, (hash, parts, stamp.lane), |&(hash, ..)| hash);
+            if known.is_none() {
+                self.tables.get(outer).composite.insert_unique(hash, (hash, stamp.lane), |&(hash, _)| hash);
             }
         }
         Ok(())
@@ -159,10 +153,7 @@ impl Router for ByKey {
             Column::Compact(keys) if let Typed::Codes(codes, keys) = &keys.typed => {
                 self.route_codes(scope, stamps, codes, Some(keys))
             }
-            column
-                if let Some(keys) = Composite::of(column, stamps.len())
-                    && *self.shape.get_or_insert_with(|| keys.shape.clone()) == keys.shape =>
-            {
+            column if let Some(keys) = Composite::of(column, stamps.len()) => {
                 self.route_composite(scope, stamps, column, &keys)
             }
             keys => self.route_values(scope, stamps, keys),

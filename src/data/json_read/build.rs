@@ -1,5 +1,7 @@
 //! Makes values of JSON that has been checked.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use super::lanes::{self, part, window};
@@ -8,6 +10,7 @@ use super::scan::{Scanner, escape, plain_end, short_len};
 use super::{Extent, deeper};
 use crate::data::decimal::Decimal;
 use crate::data::decimals::Decimals;
+use crate::data::typing::{self, Notation};
 use crate::data::{Column, Keys, Object, Text, Texts, Typed, Value};
 
 /// How many bytes of keys are remembered. Where keys are data, there is no end to them.
@@ -38,9 +41,9 @@ impl Builder {
         if let Some(texts) = self.texts(text, cells) {
             return Typed::Texts(texts).into();
         }
-        Decimals::column(
-            Decimals::read(text.as_bytes(), cells, b'.'),
-            cells.len(),
+        typing::column(
+            InJson(text),
+            cells,
             #[inline(always)]
             |row, slot| self.store(text, cells[row], slot),
         )
@@ -52,13 +55,11 @@ impl Builder {
         let is_text = |cell: &Extent| matches!(first(cell), b'"' | b'n');
         let lengths = cells.iter().map(|cell| cell.len().saturating_sub(2));
         let mut texts = cells.iter().take(4).all(is_text).then(|| Texts::if_long(lengths))??;
-        for cell in cells {
-            match first(cell) {
-                b'"' => texts.push_start(&text.as_bytes()[cell.range().start + 1..], cell.len() - 2),
-                b'n' => texts.push(None),
-                _ => return None,
-            }
+        if !cells.iter().all(is_text) {
+            return None;
         }
+        let inside = |cell: &Extent| (first(cell) == b'"').then(|| cell.range().start + 1..cell.range().end - 1);
+        texts.gather(text.as_bytes(), cells.iter().map(inside));
         if memchr::memchr(b'\\', texts.lines(0..cells.len())).is_some() {
             texts.clear();
             cells
@@ -183,6 +184,30 @@ impl Builder {
     }
 }
 
+/// JSON that has been checked.
+struct InJson<'a>(&'a str);
+
+impl Notation for InJson<'_> {
+    fn decimals(&self, cells: &[Extent]) -> Option<Decimals> {
+        Decimals::read(self.0.as_bytes(), cells, b'.')
+    }
+
+    #[inline(always)]
+    fn truth(&self, cell: Extent) -> Option<bool> {
+        let first = self.0.as_bytes().get(cell.range())?.first()?;
+        // One test finds both `t` and `f`, so that which it is is not branched on.
+        ((*first | 0x12) == b'v').then_some(*first == b't')
+    }
+
+    #[inline(always)]
+    fn short_text(&self, cell: Extent, slot: &mut Value) -> bool {
+        let Range { start, end } = cell.range();
+        let is_plain = |bytes: &_, len| (lanes::among(bytes, [b'\\']) | 1 << 16).trailing_zeros() as usize >= len;
+        lanes::byte(self.0.as_bytes(), start) == b'"'
+            && Text::cut(self.0, start + 1..end.wrapping_sub(1), is_plain, slot)
+    }
+}
+
 /// Stores the value of `len` bytes at `at`, if it is a plain scalar.
 #[inline(always)]
 fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
@@ -195,7 +220,9 @@ fn store_scalar(text: &str, at: usize, len: usize, slot: &mut Value) -> bool {
     match window[0] {
         b'"' if is_plain() => Text::store(text, at + 1..at + len - 1, slot),
         b'"' => return false,
-        ..=b'9' if let Some(number) = Decimal::read(window, len, b'.').and_then(Decimal::value) => slot.set(number),
+        ..=b'9' if let Some(number) = Decimal::read(&text.as_bytes()[at..at + len], b'.').and_then(Decimal::value) => {
+            slot.set(number)
+        }
         ..=b'9' if window[1] != b'I' => *slot = number::value(&text[at..at + len]),
         b'n' => {}
         first @ b'f'..=b't' => slot.set(Value::Bool(first == b't')),

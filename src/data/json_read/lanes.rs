@@ -87,6 +87,13 @@ pub(crate) fn among<const N: usize>(bytes: &[u8; 16], wanted: [u8; N]) -> u64 {
         .to_bitmask())
 }
 
+/// The bytes that have their highest bit set.
+#[inline(always)]
+pub(crate) fn high_bits(bytes: &[u8; 64]) -> u64 {
+    let part = |at| test_16!(part(bytes, at), |lanes| lanes.simd_ge(0x80).to_bitmask()) << at;
+    part(0) | part(16) | part(32) | part(48)
+}
+
 /// Which of the first 32 bytes of a window are `a` or `b`.
 #[inline(always)]
 pub(super) fn either(window: &[u8], a: u8, b: u8) -> u64 {

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 
 use super::link::Prepared;
+use super::queue::{self, Queue};
 use super::*;
-use crate::data::{Batch, Column, Lane, Stamp, Value};
+use crate::data::{Batch, Column, Lane, Stamp};
 
 /// Holds each lane's rows until every argument has answered them.
 #[derive(Clone)]
@@ -21,27 +22,12 @@ struct Waiting {
     /// Each row, and the call and cause of its latest answer.
     rows: VecDeque<(Stamp, u64)>,
     /// The rows' data, if it is kept, and then each argument's answers.
-    columns: Vec<VecDeque<Value>>,
-}
-
-/// Moves up to `len` values from the front of `from` to the end of `to`; in one copy if that is all of them.
-fn append(from: &mut VecDeque<Value>, len: usize, to: &mut VecDeque<Value>) {
-    if len >= from.len() { to.append(from) } else { to.extend(from.drain(..len)) }
-}
-
-/// Moves the first `len` values of `from` to the end of `to`; where they are many, by moving the others instead.
-fn move_front(from: &mut VecDeque<Value>, len: usize, to: &mut Vec<Value>) {
-    if to.is_empty() && len > 64.max(from.len() / 2) {
-        let rest = from.split_off(len);
-        *to = std::mem::replace(from, rest).into();
-    } else {
-        to.extend(from.drain(..len));
-    }
+    columns: Vec<Queue>,
 }
 
 impl Zip {
     pub fn new(args: usize) -> Self {
-        let waiting = Waiting { rows: VecDeque::new(), columns: vec![VecDeque::new(); 1 + args] };
+        let waiting = Waiting { rows: VecDeque::new(), columns: vec![Queue::default(); 1 + args] };
         Self { lanes: PerLane::new(waiting), call: 0, answered: Vec::new() }
     }
 
@@ -49,7 +35,7 @@ impl Zip {
         for &lane in lanes {
             let waiting = self.lanes.get(lane);
             waiting.rows.clear();
-            waiting.columns.iter_mut().for_each(VecDeque::clear);
+            waiting.columns.iter_mut().for_each(Queue::clear);
         }
     }
 
@@ -59,14 +45,14 @@ impl Zip {
             self.lanes.get(run[0].lane).rows.extend(run.iter().map(|&stamp| (stamp, 0)));
         }
         if keep_data {
-            self.hold(0, &batch.stamps, batch.data.clone());
+            self.hold(0, &batch.stamps, batch.data.clone(), false);
         }
         let (mut ready, args, mut failure) = self.answer(args, |zip, column, arg| {
             if !arg.is_direct() {
                 return failure_of(arg.push(scope, batch.clone(), &mut |answers| zip.note(column, answers)));
             }
             let answers = arg.all(scope, &mut Stamps::Borrowed(&batch.stamps), &batch.data);
-            zip.hold(column, &batch.stamps[..answers.len], answers.data);
+            zip.hold(column, &batch.stamps[..answers.len], answers.data, false);
             answers.failure
         });
         let outer =
@@ -90,18 +76,7 @@ impl Zip {
         self.call = self.call.wrapping_add(1 << 32);
         let failures = args.iter_mut().zip(1..).map(|(arg, column)| run(self, column, arg));
         let failure = failures.fold(None, Failure::earliest);
-        let (mut stamps, mut columns) = (Vec::new(), vec![Vec::new(); 1 + args.len()]);
-        for lane in self.answered.drain(..) {
-            let waiting = self.lanes.get(lane);
-            let ready = waiting.columns[1..].iter().map(VecDeque::len).min().unwrap_or_default();
-            stamps.extend(waiting.rows.range(..ready).map(|&(stamp, known)| Stamp { cause: known as u32, ..stamp }));
-            waiting.rows.drain(..ready);
-            for (column, waiting) in columns.iter_mut().zip(&mut waiting.columns) {
-                move_front(waiting, ready.min(waiting.len()), column);
-            }
-        }
-        let column = |values: Vec<Value>| if values.is_empty() { Column::default() } else { values.into() };
-        let mut columns: Vec<_> = columns.into_iter().map(column).collect();
+        let (mut stamps, mut columns) = self.release(1 + args.len());
         if !stamps.is_sorted_by_key(|stamp| stamp.cause) {
             let mut order = Vec::from_iter(0..stamps.len() as u32);
             order.sort_by_key(|&row| stamps[row as usize].cause);
@@ -113,25 +88,67 @@ impl Zip {
         (Batch { stamps, data: columns.remove(0) }, columns, failure)
     }
 
+    /// Takes out the complete rows of each lane that has been answered, and their `width` columns.
+    fn release(&mut self, width: usize) -> (Vec<Stamp>, Vec<Column>) {
+        let mut stamps = Vec::new();
+        self.answered.dedup();
+        if let [lane] = self.answered[..] {
+            self.answered.clear();
+            let waiting = self.lanes.get(lane);
+            let ready = waiting.release(&mut stamps);
+            return (stamps, waiting.columns.iter_mut().map(|queue| queue.take_column(ready)).collect());
+        }
+        let mut columns = vec![Vec::new(); width];
+        for lane in self.answered.drain(..) {
+            let waiting = self.lanes.get(lane);
+            let ready = waiting.release(&mut stamps);
+            columns
+                .iter_mut()
+                .zip(&mut waiting.columns)
+                .for_each(|(column, queue)| column.extend(queue.take_values(ready)));
+        }
+        (stamps, columns.into_iter().map(queue::column).collect())
+    }
+
     /// Takes the answers of an argument that looks ahead.
     fn note(&mut self, column: usize, answers: Batch) -> Flow {
-        let mut values = VecDeque::from(answers.data.into_values(answers.stamps.len()));
-        for run in answers.stamps.chunk_by(|a, b| a.lane == b.lane) {
-            let Waiting { rows, columns } = self.lanes.get(run[0].lane);
-            for ((_, known), answer) in rows.range_mut(columns[column].len()..).zip(run) {
-                *known = (*known).max(self.call | u64::from(answer.cause));
-            }
-            append(&mut values, run.len(), &mut columns[column]);
-            self.answered.push(run[0].lane);
-        }
+        self.hold(column, &answers.stamps, answers.data, true);
         Ok(())
     }
 
-    /// Takes values that are known as soon as their rows are.
-    fn hold(&mut self, column: usize, stamps: &[Stamp], data: Column) {
-        let mut values = VecDeque::from(data.into_values(stamps.len()));
-        for run in stamps.chunk_by(|a, b| a.lane == b.lane) {
-            append(&mut values, run.len(), &mut self.lanes.get(run[0].lane).columns[column]);
+    /// Takes the values that rows have in a column. They are `late` if they come from an argument that looks ahead.
+    fn hold(&mut self, column: usize, stamps: &[Stamp], data: Column, late: bool) {
+        if let Some(lane) = only_lane(stamps) {
+            return self.queue(column, lane, stamps, late).add_column(data, stamps.len());
         }
+        let mut values = data.into_values(stamps.len()).into_iter();
+        for run in stamps.chunk_by(|a, b| a.lane == b.lane) {
+            self.queue(column, run[0].lane, run, late).add_values(values.by_ref().take(run.len()));
+        }
+    }
+
+    /// Where the values with these stamps go. If they are `late`, they make their rows known later too.
+    #[inline]
+    fn queue(&mut self, column: usize, lane: Lane, stamps: &[Stamp], late: bool) -> &mut Queue {
+        let Waiting { rows, columns } = self.lanes.get(lane);
+        if late {
+            let (call, answered) = (self.call, columns[column].len());
+            let note =
+                |((_, known), answer): (&mut (_, u64), &Stamp)| *known = (call | u64::from(answer.cause)).max(*known);
+            rows.range_mut(answered..).zip(stamps).for_each(note);
+            self.answered.push(lane);
+        }
+        &mut columns[column]
+    }
+}
+
+impl Waiting {
+    /// Moves the rows that every argument has answered to `stamps`, and says how many they are.
+    #[inline]
+    fn release(&mut self, stamps: &mut Vec<Stamp>) -> usize {
+        let ready = self.columns[1..].iter().map(Queue::len).min().unwrap_or_default();
+        stamps.extend(self.rows.range(..ready).map(|&(stamp, known)| Stamp { cause: known as u32, ..stamp }));
+        self.rows.drain(..ready);
+        ready
     }
 }

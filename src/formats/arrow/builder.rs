@@ -15,7 +15,7 @@ use jiff::tz::TimeZone;
 use super::kind::Exact;
 use super::stored::Times;
 use super::temporal::Temporal;
-use crate::data::json_write::Rfc3339;
+use crate::data::spell::Rfc3339;
 use crate::data::{Column, Number, Text, Time, Typed, Value, map_all};
 
 /// Builds an array of a type that [`Kind`](super::kind::Kind) has chosen for the values that it is given.
@@ -119,8 +119,8 @@ impl Builder {
         let int = |value: &Value| if let Value::Int(int) = *value { Some(int) } else { None };
         let float = |value: &Value| if let Value::Float(it) = *value { Some(it) } else { Some(int(value)? as f64) };
         match self {
-            Self::Int(builder) => map_all(values, int).map(|ints| builder.append_slice(&ints)).is_some(),
-            Self::Float(builder) => map_all(values, float).map(|floats| builder.append_slice(&floats)).is_some(),
+            Self::Int(builder) => map_all(values.iter(), int).map(|ints| builder.append_slice(&ints)).is_some(),
+            Self::Float(builder) => map_all(values.iter(), float).map(|floats| builder.append_slice(&floats)).is_some(),
             _ => false,
         }
     }
@@ -196,14 +196,13 @@ pub(super) fn times(mut nanos: Vec<i64>, data_type: &DataType, zone: &TimeZone) 
         }
         return temporal(nanos.into(), data_type);
     }
-    let (mut builder, mut clock, mut text) = (Builder::new(data_type, nanos.len()), Rfc3339::new(zone), Vec::new());
+    let (mut builder, mut clock, mut room) = (Builder::new(data_type, nanos.len()), Rfc3339::new(zone), [0; _]);
     for time in nanos.into_iter().map(Time) {
         if *data_type == DataType::Float64 {
             builder.push(&time.to_value());
         } else {
-            text.clear();
-            clock.write(time, &mut text);
-            builder.push(&Text::from_utf8(&text).into());
+            let len = clock.write(time, &mut room);
+            builder.push(&Text::from_utf8(&room[..len]).into());
         }
     }
     builder.finish()

@@ -12,8 +12,8 @@ use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
-use crate::data::json_write::Rfc3339;
 use crate::data::packed::{Decoder, Encoder};
+use crate::data::spell::{self, Rfc3339};
 use crate::data::{Text, Time, Value, dates};
 use crate::{Error, Result};
 
@@ -99,9 +99,10 @@ impl Temporal {
     pub fn speller(self, zone: &TimeZone) -> impl FnMut(i64, &mut Vec<u8>) + use<> {
         let mut clock = Rfc3339::new(&if self.is_local() { TimeZone::UTC } else { zone.clone() });
         move |count, out| {
-            let start = out.len();
-            clock.write(Time(count * self.unit), out);
-            out.truncate(start + self.shown(&out[start..]));
+            spell::append(out, |room| {
+                let len = clock.write(Time(count * self.unit), room);
+                self.shown(&room[..len])
+            });
         }
     }
 

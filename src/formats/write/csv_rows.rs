@@ -1,26 +1,22 @@
 //! The text of CSV rows and cells.
 
 use std::io::{self, Read, Write};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
 
 use simd_csv::{ZeroCopyReader, ZeroCopyReaderBuilder};
 
-use super::source::{Source, Style};
+use super::weave::{EMPTY_ROW, Source, Style, Template};
 use super::{Columns, Leaf, TimeOut, WriteOptions};
 use crate::data::json_read::lanes;
-use crate::data::json_write::{self, Rfc3339};
-use crate::data::{Stamp, Text, Value, View};
+use crate::data::spell::Rfc3339;
+use crate::data::{Stamp, Text, Value, json_write};
 use crate::formats::Format;
 use crate::{Error, Result};
-
-/// A row of one empty cell. As a blank line it would be skipped.
-const EMPTY_ROW: &[u8] = b"\"\"";
 
 /// How cells are spelt and separated.
 pub(super) struct Dialect {
     pub options: WriteOptions,
     delimiter: u8,
-    /// The bytes that a row took lately, so that a batch's buffer seldom grows.
     row_bytes: AtomicUsize,
 }
 
@@ -46,27 +42,22 @@ impl Dialect {
 
     /// A row for each stamp. Leaves without a column are left out.
     pub fn rows(&self, stamps: &[Stamp], leaves: &[Leaf], columns: &Columns) -> Vec<u8> {
-        let mut cells: Vec<_> = columns.names().map(|_| Source::Values(View::same(&Value::Null))).collect();
-        if let Some(place) = columns.time() {
-            let clock = || Source::Rfc3339(Rfc3339::new(&self.options.zone).into());
-            cells[place] = if self.options.time_out == Some(TimeOut::Unix) { Source::Seconds } else { clock() };
-        }
+        let mut cells = vec![None; columns.names().len()];
         for leaf in leaves {
-            if let Some(place) = columns.place(&leaf.path) {
-                cells[place] = Source::of(&leaf.column, stamps.len(), self);
+            columns.place(&leaf.path).inspect(|&place| cells[place] = Some(&leaf.column));
+        }
+        let mut row = Template::new(self, stamps);
+        for (place, cell) in cells.into_iter().enumerate() {
+            row.text.extend((place > 0).then_some(self.delimiter));
+            match cell {
+                Some(column) => row.column(column),
+                None if columns.time() != Some(place) => {}
+                None if self.options.time_out == Some(TimeOut::Unix) => row.hole(Source::Seconds),
+                None => row.hole(Source::Rfc3339(Rfc3339::new(&self.options.zone).into())),
             }
         }
-        let mut out = Vec::with_capacity(self.row_bytes.load(Relaxed).min(1024) * stamps.len() + 64);
-        for (row, stamp) in stamps.iter().enumerate() {
-            let start = out.len();
-            for column in &mut cells {
-                column.write(row, stamp, self, &mut out);
-                out.push(self.delimiter);
-            }
-            end_row(start, &mut out);
-        }
-        self.row_bytes.store(out.len() / stamps.len().max(1) + 4, Relaxed);
-        out
+        row.text.push(b'\n');
+        row.weave(&self.row_bytes)
     }
 
     fn rare_cell(&self, value: &Value, out: &mut Vec<u8>) {
@@ -80,7 +71,12 @@ impl Dialect {
         }
     }
 
+    /// The bytes that put a cell in quotes.
     #[inline(always)]
+    fn specials(&self, bytes: &[u8; 16]) -> u64 {
+        lanes::among(bytes, [self.delimiter, b'"', b'\n', b'\r'])
+    }
+
     fn text(&self, text: &Text, out: &mut Vec<u8>) {
         let bytes = text.as_bytes();
         let (Some(&first), Some(&last)) = (bytes.first(), bytes.last()) else { return };
@@ -91,8 +87,7 @@ impl Dialect {
         }
         // Spaces around a bare cell are not read as part of it.
         let padded = first <= b' ' || last <= b' ';
-        let special = |bytes: &_| lanes::among(bytes, [self.delimiter, b'"', b'\n', b'\r']);
-        if padded || !json_write::put_unless(text, special, out) {
+        if padded || !json_write::put_unless(text, |bytes| self.specials(bytes), out) {
             quote(bytes, start, out);
         }
     }
@@ -126,7 +121,6 @@ impl Dialect {
 impl Style for Dialect {
     const IS_TABLE: bool = true;
 
-    #[inline(always)]
     fn spell(&self, value: &Value, out: &mut Vec<u8>) {
         match value {
             Value::Null => {}
@@ -137,9 +131,15 @@ impl Style for Dialect {
         }
     }
 
+    #[inline(always)]
+    fn is_plain(&self, bytes: &[u8; 16], len: usize) -> bool {
+        let is_bare = matches!(bytes[0], b'.'..=b'9' | b'A'..) & (bytes[len.wrapping_sub(1) % 16] > b' ');
+        is_bare & (self.specials(bytes).trailing_zeros() as usize >= len)
+    }
+
     /// It has no branch, so that many bytes are tested at once.
     #[inline(always)]
-    fn is_plain(&self, lines: &[u8]) -> bool {
+    fn are_plain(&self, lines: &[u8]) -> bool {
         const ODD: u8 = 1;
         const SIGNED: u8 = 2;
         const CALLS: u8 = 4;

@@ -9,8 +9,8 @@ mod jobs;
 mod json;
 mod options;
 mod output;
-mod source;
 mod staged;
+mod weave;
 
 pub(crate) use aligned::Aligned;
 pub(crate) use columns::Columns;

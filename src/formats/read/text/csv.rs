@@ -51,7 +51,7 @@ impl Csv {
         Self {
             spelling: *spelling,
             overwritten: overwritten.clone(),
-            grid: Grid::default(),
+            grid: Grid::new([dialect.delimiter, dialect.line_break], dialect.width),
             marks: Marks::default(),
             wanted: Keys::new(wanted),
             places,
@@ -62,23 +62,20 @@ impl Csv {
         }
     }
 
-    /// Adds the regular rows of the next stretch, and says whether another may follow them.
+    /// Adds the rows of the next stretch if they are regular, and says whether it did.
     fn scan_regular(&mut self, bytes: &[u8], scan: &mut Scan) -> bool {
-        let CsvDialect { delimiter, line_break, width, .. } = self.dialect;
-        self.grid.search(bytes, scan.len, [delimiter, line_break]);
-        let (first, mut len, mut lines) = (scan.rows.len(), scan.len, scan.lines);
-        for (row, inside) in self.grid.rows(width).take(self.room - first) {
-            if is_blank(&bytes[row.range()], width, delimiter) {
-                break;
-            }
-            scan.rows.push(Row::new(row, lines));
-            (len, lines) = (row.range().end + 1, lines + inside + 1);
-        }
-        (scan.len, scan.lines) = (len, lines);
+        let (CsvDialect { delimiter, width, .. }, first) = (&self.dialect, scan.rows.len());
+        let lines = self.grid.search(bytes, scan.len, scan.lines, &mut scan.rows, self.room);
+        let has_blanks = scan.rows[first..].iter().any(|row| is_blank(&bytes[row.extent.range()], *width, *delimiter));
+        let (Some(last), false) = (scan.rows[first..].last(), has_blanks) else {
+            scan.rows.truncate(first);
+            return false;
+        };
+        (scan.len, scan.lines) = (last.extent.range().end + 1, lines);
         for (&place, cells) in self.places.iter().zip(self.cells.chunks_mut(self.room)) {
-            self.grid.column(place, width, &mut cells[first..scan.rows.len()]);
+            self.grid.column(place, &mut cells[first..scan.rows.len()]);
         }
-        scan.rows.len() > first && scan.rows.len() - first == self.grid.len()
+        true
     }
 
     /// Adds the rows of the next stretch, whatever they are like. Gives the reason if it gets no further.
@@ -151,12 +148,8 @@ impl Csv {
 
 /// `texts` with those of `cells`. An empty one is `null`.
 fn unquoted(text: &str, cells: &[Extent], mut texts: Texts) -> Texts {
-    for &cell in cells {
-        match bare(text.as_bytes(), cell).0 {
-            inside if inside.is_empty() => texts.push(None),
-            inside => texts.push_start(&text.as_bytes()[inside.start..], inside.len()),
-        }
-    }
+    let inside = |&cell: &Extent| Some(bare(text.as_bytes(), cell).0).filter(|inside| !inside.is_empty());
+    texts.gather(text.as_bytes(), cells.iter().map(inside));
     if memchr::memchr(b'"', texts.lines(0..cells.len())).is_some() {
         texts.clear();
         cells.iter().for_each(|&cell| texts.push(Some(&*unquote(text, cell)).filter(|text| !text.is_empty())));

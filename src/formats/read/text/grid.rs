@@ -4,53 +4,32 @@
 //! theirs takes no step for each cell. [`Rows`](super::rows::Rows) reads any row, and says what is wrong with one.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, mask8x64, u8x64};
+use fearless_simd::{Level, dispatch, u8x64};
 
-use crate::data::json_read::Extent;
+use super::places::{self, Room};
+use crate::data::json_read::{Extent, Row};
 
 /// How many bytes are searched at a time: few enough that they and their places stay in the first-level cache.
 pub(super) const STRETCH: usize = 8192;
 
-/// The places in a stretch of text where cells and rows end.
-#[derive(Default)]
+/// The places in a stretch of text where cells end.
 pub(super) struct Grid {
+    separators: [u8; 2],
+    width: usize,
     /// Where the stretch starts.
     start: usize,
-    cell_ends: Places,
-    row_ends: Places,
-    /// The line breaks within cells.
-    quoted_breaks: Places,
+    /// They start with the one before the stretch, so that the first cell follows an end too.
+    ends: Box<[u16; 1 + STRETCH + size_of::<Room>()]>,
+    /// For each 64 bytes, the line breaks within cells and how many came before.
+    quoted_breaks: Box<[(u64, u32); STRETCH / 64]>,
 }
 
-/// A list of places. It starts with the one before the stretch, so that the first cell follows an end too.
-struct Places {
-    all: Box<[u16; 1 + STRETCH + 64]>,
-    len: usize,
-}
-
-impl Default for Places {
-    fn default() -> Self {
-        Self { all: Box::new([u16::MAX; _]), len: 0 }
-    }
-}
-
-impl Places {
-    /// Puts the places of `bits`, in the 64 bytes from `at`, after the first `len`. Gives how many there then are.
-    #[inline(always)]
-    fn put(&mut self, simd: impl Simd, len: usize, at: usize, bits: u64) -> usize {
-        let places = u8x64::from_fn(simd, |lane| lane as u8).compress(mask8x64::from_bitmask(simd, bits));
-        let ((low, high), count) = (places.widen(), bits.count_ones() as usize);
-        let room = &mut self.all[1 + len % STRETCH..];
-        (low + at as u16).store_slice(&mut room[..32]);
-        if count > 32 {
-            (high + at as u16).store_slice(&mut room[32..64]);
-        }
-        len + count
-    }
-
-    fn found(&self) -> &[u16] {
-        &self.all[1..=self.len]
-    }
+/// How many of each a stretch has, before any odd quote.
+#[derive(Default)]
+struct Counts {
+    cells: usize,
+    rows: usize,
+    quoted_breaks: u32,
 }
 
 /// What the last 64 bytes ended in, each as the lowest bit.
@@ -63,22 +42,33 @@ struct Carry {
 }
 
 impl Grid {
-    /// Searches the stretch from `start`, where a row starts.
-    pub(super) fn search(&mut self, bytes: &[u8], start: usize, separators: [u8; 2]) {
+    /// For rows of `width` cells, given the delimiter and the line break.
+    pub(super) fn new(separators: [u8; 2], width: usize) -> Self {
+        Self { separators, width, start: 0, ends: Box::new([u16::MAX; _]), quoted_breaks: Box::new([(0, 0); _]) }
+    }
+
+    /// Adds the rows that end in the stretch from `start` to `rows`, if all are regular, until that has `most`. The
+    /// first has `lines` line breaks before it. Gives how many the row after them has.
+    pub(super) fn search(&mut self, bytes: &[u8], start: usize, lines: u32, rows: &mut Vec<Row>, most: usize) -> u32 {
         self.start = start;
-        let chunks = bytes[start..bytes.len().min(start + STRETCH)].as_chunks().0;
-        dispatch!(Level::new(), simd => self.search_with(simd, chunks, separators));
+        let stretch = &bytes[start..bytes.len().min(start + STRETCH)];
+        dispatch!(Level::new(), simd => {
+            let counts = self.find_ends(simd, stretch.as_chunks().0);
+            let found = if self.is_regular(stretch, &counts) { counts.rows } else { 0 };
+            self.add_rows(found.min(most - rows.len()), counts.quoted_breaks > 0, lines, rows)
+        })
     }
 
     #[inline(always)]
-    fn search_with(&mut self, simd: impl Simd, chunks: &[[u8; 64]], [delimiter, line_break]: [u8; 2]) {
-        let (mut cells, mut rows, mut quoted_breaks) = (0, 0, 0);
+    fn find_ends(&mut self, simd: impl Simd, chunks: &[[u8; 64]]) -> Counts {
+        let ([delimiter, line_break], mut counts) = (self.separators, Counts::default());
         let (mut carry, mut has_quotes) = (Carry { edge: 1, ..Carry::default() }, false);
-        for (at, chunk) in (0..).step_by(64).zip(chunks) {
+        for (at, (chunk, quoted_breaks)) in chunks.iter().zip(&mut *self.quoted_breaks).enumerate() {
             let chunk = u8x64::load_array_ref(simd, chunk);
             let (breaks, quotes) = (chunk.simd_eq(line_break).to_bitmask(), chunk.simd_eq(b'"').to_bitmask());
             let edges = chunk.simd_eq(delimiter).to_bitmask() | breaks;
             let (mut counted, mut odd) = (u64::MAX, 0);
+            *quoted_breaks = (0, counts.quoted_breaks);
             // Testing each chunk for quotes would be mispredicted all the time where there are some.
             has_quotes |= quotes != 0;
             if has_quotes {
@@ -92,43 +82,50 @@ impl Grid {
                     | after_closing & !(edges | quotes | returns)
                     | (returns << 1 | carry.closing_and_return) & !breaks;
                 counted = !quoted & !odd & odd.wrapping_sub(1);
-                quoted_breaks = self.quoted_breaks.put(simd, quoted_breaks, at, breaks & quoted);
+                quoted_breaks.0 = breaks & quoted;
+                counts.quoted_breaks += quoted_breaks.0.count_ones();
                 (carry.quoted, carry.closing, carry.closing_and_return) = (quoted >> 63, closing >> 63, returns >> 63);
             }
             carry.edge = edges >> 63;
-            cells = self.cell_ends.put(simd, cells, at, edges & counted);
-            rows = self.row_ends.put(simd, rows, at, breaks & counted);
+            let room = self.ends[1 + counts.cells % STRETCH..].first_chunk_mut().expect("the list has room to spare");
+            places::list(simd, edges & counted, 64 * at as u16, room);
+            counts.cells += (edges & counted).count_ones() as usize;
+            counts.rows += (breaks & counted).count_ones() as usize;
             if odd != 0 {
                 break;
             }
         }
-        (self.cell_ends.len, self.row_ends.len, self.quoted_breaks.len) = (cells, rows, quoted_breaks);
+        counts
     }
 
-    /// How many rows end in the stretch, before any odd quote.
-    pub(super) fn len(&self) -> usize {
-        self.row_ends.len
+    /// If a line break is wherever a row must end, none is left for any other place.
+    #[inline(always)]
+    fn is_regular(&self, stretch: &[u8], counts: &Counts) -> bool {
+        let ends_in_break = |row: usize| stretch[usize::from(self.ends[(row + 1) * self.width])] == self.separators[1];
+        counts.rows * self.width <= counts.cells && (0..counts.rows).all(ends_in_break)
     }
 
-    /// The leading rows that have `width` cells, each with the number of line breaks in its cells.
-    #[inline]
-    pub(super) fn rows(&self, width: usize) -> impl Iterator<Item = (Extent, u32)> {
-        let (mut start, mut quoted_breaks) = (self.start, self.quoted_breaks.found());
-        let rows = self.cell_ends.found().chunks_exact(width).zip(self.row_ends.found());
-        rows.take_while(|(cells, end)| cells.last() == Some(end)).map(move |(_, &end)| {
-            let inside = quoted_breaks.iter().take_while(|&&at| at < end).count();
-            let row = Extent::new(start, self.start + usize::from(end));
-            (start, quoted_breaks) = (row.range().end + 1, &quoted_breaks[inside..]);
-            (row, inside as u32)
-        })
+    #[inline(always)]
+    fn add_rows(&self, count: usize, has_quoted_breaks: bool, lines: u32, rows: &mut Vec<Row>) -> u32 {
+        let (first, mut start, mut line) = (rows.len(), self.start, lines);
+        rows.resize(first + count, Row::new(Extent::default(), 0));
+        for (row, passed) in rows[first..].iter_mut().zip(1..) {
+            let end = usize::from(self.ends[passed * self.width]);
+            *row = Row::new(Extent::new(start, self.start + end), line);
+            (start, line) = (self.start + end + 1, lines + passed as u32);
+            if has_quoted_breaks {
+                let (breaks, before) = self.quoted_breaks[end % STRETCH / 64];
+                line += before + (breaks << (63 - end % 64)).count_ones();
+            }
+        }
+        line
     }
 
     /// Fills `cells` with those that the first of these rows have in one `column`.
     #[inline]
-    pub(super) fn column(&self, column: usize, width: usize, cells: &mut [Extent]) {
-        let ends = &self.cell_ends.all[column..];
-        for (row, cell) in cells.iter_mut().enumerate() {
-            let [start, end] = [ends[row * width].wrapping_add(1), ends[row * width + 1]].map(usize::from);
+    pub(super) fn column(&self, column: usize, cells: &mut [Extent]) {
+        for (cell, ends) in cells.iter_mut().zip(self.ends[column..].windows(2).step_by(self.width)) {
+            let [start, end] = [ends[0].wrapping_add(1), ends[1]].map(usize::from);
             *cell = Extent::new(self.start + start, self.start + end);
         }
     }

@@ -33,7 +33,7 @@ impl Syntax for Lines {
         let Some(mut texts) = Texts::if_long(rows.iter().map(|row| line(row).len())) else {
             return Column::filled(rows.len(), |at, slot| Text::store(text, line(&rows[at]), slot));
         };
-        rows.iter().map(line).for_each(|line| texts.push_start(&text.as_bytes()[line.start..], line.len()));
+        texts.gather(text.as_bytes(), rows.iter().map(|row| Some(line(row))));
         Typed::Texts(texts).into()
     }
 }

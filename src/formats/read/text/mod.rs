@@ -7,6 +7,7 @@ mod grid;
 mod header;
 mod json;
 mod lines;
+mod places;
 mod preview;
 mod pump;
 mod rows;
