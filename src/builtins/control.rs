@@ -156,6 +156,8 @@ struct Remembered {
 }
 
 impl Statistic for Remembered {
+    const MEASURES: bool = false;
+
     #[inline]
     fn update(&mut self, row: &Row) -> Result<()> {
         if row.arg(0).to_bool()? || self.latest.is_none() {

@@ -1,7 +1,7 @@
 //! Setting, removing and choosing an object's fields.
 
 use crate::Result;
-use crate::data::{Column, Fields, Keys, Object, Text, Types, Value};
+use crate::data::{Column, Fields, Keys, Object, PerShape, Text, Types, Value};
 use crate::engine::*;
 
 pub(super) fn all() -> Vec<Transform> {
@@ -81,14 +81,14 @@ enum Edit {
 #[derive(Clone)]
 struct Reshape {
     edit: Edit,
-    plan: Option<Plan>,
+    plans: PerShape<Plan>,
     no_keys: Keys,
 }
 
 #[derive(Clone)]
 struct Plan {
-    /// The keys of the input and of the fields to set.
-    shapes: (Keys, Keys),
+    /// The keys of the fields to set.
+    added: Keys,
     keys: Keys,
     /// Each field's position in the input followed by the fields to set. One past those is `null`.
     sources: Vec<usize>,
@@ -103,11 +103,7 @@ impl Plan {
         };
         let source =
             |name| added.position(name).map(|at| input.len() + at).or(input.position(name)).unwrap_or(usize::MAX);
-        Self {
-            shapes: (input.clone(), added.clone()),
-            sources: names.iter().map(source).collect(),
-            keys: Keys::new(names),
-        }
+        Self { added: added.clone(), sources: names.iter().map(source).collect(), keys: Keys::new(names) }
     }
 
     fn apply<T: Clone + Default>(&self, input: &[T], added: &[T]) -> (Keys, Vec<T>) {
@@ -118,7 +114,7 @@ impl Plan {
 
 impl Reshape {
     fn new(edit: Edit) -> Self {
-        Self { edit, plan: None, no_keys: Keys::default() }
+        Self { edit, plans: PerShape::default(), no_keys: Keys::default() }
     }
 
     /// The edited keys and fields, which are values or columns. `merged` is the argument of `merge`, taken apart.
@@ -132,8 +128,9 @@ impl Reshape {
             Edit::Set(key) => (key, args),
             _ => merged.unwrap_or((&self.no_keys, &[])),
         };
-        self.plan.take_if(|plan| plan.shapes.0 != *keys || plan.shapes.1 != *added);
-        self.plan.get_or_insert_with(|| Plan::new(&self.edit, keys, added)).apply(fields, values)
+        let (plan, plan_anew) = (self.plans.of(keys), || Plan::new(&self.edit, keys, added));
+        plan.take_if(|plan| plan.added != *added);
+        plan.get_or_insert_with(plan_anew).apply(fields, values)
     }
 
     fn edit_value(&mut self, input: &Value, arg: &Value) -> Result<Value> {

@@ -3,42 +3,47 @@
 use std::borrow::Cow;
 use std::mem::ManuallyDrop;
 
-use crate::Result;
-use crate::data::{Column, Compact, Number, Stamp, Typed, Value, map_all};
-use crate::engine::{Body, Operator, Partial, Scope, Stamps};
+use crate::data::{Column, Compact, Number, Typed, Value, map_all};
+use crate::engine::{Body, Rows, quickly};
 
 /// `general`, or else `apply` where both operands are columns of numbers.
 pub(super) fn arithmetic(general: Body, apply: impl Fn(Number, Number) -> Number + Clone + Send + 'static) -> Body {
-    quickly(general, move |args, len| {
+    quickly(general, move |Rows { args, len, .. }| {
         let [a, b] = [&args[0], &args[1]].map(Column::unspelled);
         let is_float = |arg: &Column| {
             matches!(arg, Column::Same(Value::Float(_))) || matches!(arg.typed(), Some(Typed::Floats(_)))
         };
-        if !(is_float(&a) || is_float(&b)) {
-            let (a, b) = (ints(&a, len)?, ints(&b, len)?);
-            let answers = || a.iter().zip(&*b).map(|(&a, &b)| apply(Number::Int(a), Number::Int(b)));
-            let int = |number| if let Number::Int(int) = number { Some(int) } else { None };
-            let float = |number| if let Number::Float(float) = number { Some(float) } else { None };
-            let floats = || map_all(answers(), float).map(Compact::floats);
-            return map_all(answers(), int).map(Compact::ints).or_else(floats).map(Column::from);
+        if !(is_float(a) || is_float(b)) {
+            let (a, b) = (ints(a, len)?, ints(b, len)?);
+            return Column::of_numbers(a.iter().zip(&*b).map(|(&a, &b)| apply(Number::Int(a), Number::Int(b))));
         }
         let answer = |pair| present(pair).map_or(f64::NAN, |(a, b)| apply(a, b).to_f64());
-        Some(Compact::floats(Vec::from_iter(floats(&a, len)?.iter().zip(&*floats(&b, len)?).map(answer))).into())
+        Some(Compact::floats(Vec::from_iter(floats(a, len)?.iter().zip(&*floats(b, len)?).map(answer))).into())
+    })
+}
+
+/// `general`, or else each text followed by the other, where both operands are texts in every row.
+pub(super) fn joining(general: Body) -> Body {
+    quickly(general, move |Rows { args, len, .. }| {
+        let [a, b] = [&args[0], &args[1]].map(Column::unspelled);
+        let starts_with_text = |column: &Column| len > 0 && column.get(0).as_str().is_some();
+        let (a, b) = (starts_with_text(a) && starts_with_text(b)).then(|| a.to_texts(len).zip(b.to_texts(len)))??;
+        Some(Typed::Texts(a.followed_by(&b, len)?).into())
     })
 }
 
 /// `general`, or else `holds` where both operands are numbers.
 pub(super) fn comparison(general: Body, holds: impl Fn(Number, Number) -> bool + Clone + Send + 'static) -> Body {
-    quickly(general, move |args, len| {
+    quickly(general, move |Rows { args, len, .. }| {
         let [a, b] = [&args[0], &args[1]].map(Column::unspelled);
         let answer = |pair| present(pair).map(|(a, b)| holds(a, b));
-        Some(Typed::Truths(floats(&a, len)?.iter().zip(&*floats(&b, len)?).map(answer).collect()).into())
+        Some(Typed::Truths(floats(a, len)?.iter().zip(&*floats(b, len)?).map(answer).collect()).into())
     })
 }
 
 /// `general`, or else whether a column's being equal to a constant is as `wanted`.
 pub(super) fn equality(general: Body, wanted: bool) -> Body {
-    quickly(general, move |args, len| {
+    quickly(general, move |Rows { args, len, .. }| {
         let ([Column::Same(constant), column] | [column, Column::Same(constant)]) = args else { return None };
         let answer = |value: &Value| Some(value.equals(constant) == wanted);
         let truths = match column.typed() {
@@ -54,7 +59,7 @@ pub(super) fn equality(general: Body, wanted: bool) -> Body {
 
 /// `general`, or else `apply` to the first operand and the last where both are truths.
 pub(super) fn logic(general: Body, apply: impl Fn(bool, bool) -> bool + Clone + Send + 'static) -> Body {
-    quickly(general, move |args, len| {
+    quickly(general, move |Rows { args, len, .. }| {
         let (Typed::Truths(a), Typed::Truths(b)) = (args[0].typed()?, args.last()?.typed()?) else { return None };
         let answer = |(&a, &b)| Some(apply(a == Some(true), b == Some(true)));
         Some(Typed::Truths(a[..len].iter().zip(b).map(answer).collect()).into())
@@ -94,40 +99,5 @@ fn floats(column: &Column, len: usize) -> Option<Cow<'_, [f64]>> {
         (Column::Values(values), _) => map_all(values[..len].iter(), float).map(Cow::from),
         (Column::Same(value), _) => Some(vec![float(value)?; len].into()),
         _ => None,
-    }
-}
-
-/// `general`, unless `quick` answers for so many rows of the arguments.
-fn quickly(general: Body, quick: impl Fn(&[Column], usize) -> Option<Column> + Clone + Send + 'static) -> Body {
-    let Body::Operator(general) = general else { return general };
-    Body::operator(Quickly { general, quick })
-}
-
-struct Quickly<F> {
-    general: Box<dyn Operator>,
-    quick: F,
-}
-
-impl<F: Fn(&[Column], usize) -> Option<Column> + Clone + Send + 'static> Operator for Quickly<F> {
-    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
-        match (self.quick)(args, stamps.len()) {
-            Some(answers) => Partial::whole(answers, stamps.len()),
-            None => self.general.all(scope, stamps, input, args),
-        }
-    }
-
-    fn one(
-        &mut self,
-        scope: &Scope,
-        stamp: &mut Stamp,
-        input: &Value,
-        args: &[Value],
-        answer: &mut Value,
-    ) -> Result<()> {
-        self.general.one(scope, stamp, input, args, answer)
-    }
-
-    fn copy(&self) -> Result<Box<dyn Operator>> {
-        Ok(Box::new(Self { general: self.general.copy()?, quick: self.quick.clone() }))
     }
 }

@@ -136,7 +136,7 @@ fn eagerly(operator: Operator) -> (Body, Types) {
         Operator::LessOrEqual => ordering(Ordering::is_le),
         Operator::Greater => ordering(Ordering::is_gt),
         Operator::GreaterOrEqual => ordering(Ordering::is_ge),
-        Operator::Add => (columns::arithmetic(scalar(add), |a, b| a + b), NUMBER | Types::STRING),
+        Operator::Add => (columns::arithmetic(columns::joining(scalar(add)), |a, b| a + b), NUMBER | Types::STRING),
         Operator::Subtract => arithmetic(|a, b| a - b),
         Operator::Multiply => arithmetic(|a, b| a * b),
         Operator::Divide => arithmetic(|a, b| Number::Float(a.to_f64() / b.to_f64())),

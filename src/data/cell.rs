@@ -1,6 +1,5 @@
 //! The type of a table's cell.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use super::decimals::Decimals;
 use super::json_read::lanes::{among, padded, part, window};
 use super::json_read::{Extent, number};
 use super::typing::{self, Notation};
-use super::{Column, Spelled, Text, Texts, Typed, Value};
+use super::{Column, Spelled, Text, Value};
 
 /// How a table's cells become values.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -26,20 +25,12 @@ impl Typing {
     /// For cells that another table may repeat.
     pub(crate) const SPELLED: Self = Self { decimal_comma: false, grouped: false, keep_spelling: true };
 
-    /// The values of cells that are without their quotes.
-    pub(crate) fn of_texts(self, cells: Cow<Texts>) -> Column {
-        let all = || (0..cells.len()).filter_map(|row| cells.bytes(row));
-        if all().take(8).any(|cell| cell.len() > Text::INLINE) && all().all(is_text) {
-            return Typed::Texts(cells.into_owned()).into();
-        }
-        let text = cells.joined();
-        let cells = Vec::from_iter((0..cells.len()).map(|row| Extent::from(cells.range(row).unwrap_or_default())));
-        self.column(
-            text,
-            &cells,
-            #[inline(always)]
-            |row, slot| self.store(text, cells[row].range(), slot),
-        )
+    /// Whether the first few of these `cells` are numbers, of which one would keep its spelling.
+    pub(crate) fn has_spellings(self, text: &str, cells: &[Extent]) -> bool {
+        let filled = cells.iter().take(32).filter(|cell| !cell.is_empty());
+        filled
+            .map_while(|cell| Decimal::read(&text.as_bytes()[cell.range()], self.point()))
+            .any(|it| !self.is_plain(it))
     }
 
     /// The values of `cells`. Any that are out of the ordinary are left to `store`, which is given their row.

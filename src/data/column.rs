@@ -1,12 +1,10 @@
 //! The data of many rows.
 
 use std::borrow::Cow;
-use std::cell::OnceCell;
-use std::ops::{Index, Range};
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::cell::Typing;
-use super::{Compact, Fields, Keys, Object, Size, Texts, Typed, Types, Value, Values};
+use super::{Compact, Fields, Keys, Number, Object, Size, Text, Texts, Typed, Types, Value, Values, View, map_all};
 
 /// The data of a batch's rows. It may hold more rows than the batch, which are ignored. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -58,6 +56,15 @@ impl Column {
         Values::new(values, are_inline.then_some(Types::SCALAR)).into()
     }
 
+    /// These numbers, if all are integers or all are floats.
+    #[inline(always)]
+    pub(crate) fn of_numbers(numbers: impl Iterator<Item = Number> + Clone) -> Option<Self> {
+        let int = |number| if let Number::Int(int) = number { Some(int) } else { None };
+        let float = |number| if let Number::Float(float) = number { Some(float) } else { None };
+        let ints = map_all(numbers.clone(), int).map(Compact::ints);
+        ints.or_else(|| map_all(numbers, float).map(Compact::floats)).map(Self::from)
+    }
+
     /// The form that it is kept in, if that is a compact one.
     #[inline]
     pub(crate) fn typed(&self) -> Option<&Typed> {
@@ -75,27 +82,28 @@ impl Column {
             match self.typed() {
                 Some(Typed::Codes(codes, values)) => Texts::of(codes[..len].iter().map(|&code| &values[code as usize])),
                 Some(_) => None,
+                None if let Self::Same(value) = self => Texts::of(std::iter::repeat_n(value, len)),
                 None => Texts::of(self.view(len).as_slice()?.iter()),
             }
             .map(Cow::Owned)
         })
     }
 
+    /// [`Column::texts`], or else [`Column::to_texts`] if one of the first few is long.
+    pub(crate) fn long_texts(&self, len: usize) -> Option<Cow<'_, Texts>> {
+        let is_long = |row| matches!(self.get(row), Value::Text(text) if text.len() > Text::INLINE);
+        let may_be = matches!(self, Self::Values(_)) || matches!(self.typed(), Some(Typed::Codes(..)));
+        if may_be && (0..len.min(8)).any(is_long) { self.to_texts(len) } else { self.texts() }
+    }
+
     /// This column with any cells typed, for a use that spellings do not matter to.
-    pub(crate) fn unspelled(&self) -> Cow<'_, Self> {
-        self.with_typing(Typing::default())
+    pub(crate) fn unspelled(&self) -> &Self {
+        if let Some(Typed::Cells(raw)) = self.typed() { raw.unspelled() } else { self }
     }
 
     /// This column with any cells typed, as its values would be.
-    pub(crate) fn spelled(&self) -> Cow<'_, Self> {
-        self.with_typing(Typing::SPELLED)
-    }
-
-    fn with_typing(&self, typing: Typing) -> Cow<'_, Self> {
-        match self.typed() {
-            Some(Typed::Cells(cells)) => Cow::Owned(typing.of_texts(Cow::Borrowed(cells))),
-            _ => Cow::Borrowed(self),
-        }
+    pub(crate) fn spelled(self) -> Self {
+        if let Some(Typed::Cells(raw)) = self.typed() { raw.spelled() } else { self }
     }
 
     /// Does now what reading `fields` of the first `len` rows would do at the first use.
@@ -106,9 +114,13 @@ impl Column {
                 let wanted = if fields.whole { Some(fields) } else { fields.get(key) };
                 wanted.inspect(|fields| column.make(fields, len));
             }
+        } else if let Some(Typed::Cells(raw)) = self.typed()
+            && raw.has_spellings()
+        {
+            raw.unspelled();
         } else if fields.whole {
-            *self = self.spelled().into_owned();
-            if let Some(Typed::Texts(_) | Typed::Deferred(..)) = self.typed() {
+            *self = std::mem::take(self).spelled();
+            if let Some(Typed::Deferred(..)) = self.typed() {
                 *self = std::mem::take(self).into_values(len).into();
             }
         }
@@ -145,10 +157,13 @@ impl Column {
             Self::Values(values) => View::each(&values[..len]),
             Self::Compact(compact) => View::each(&compact.values()[..len]),
             Self::Same(value) => View::same(value),
-            Self::Records(records) => {
-                View { values: &[], mask: usize::MAX, records: Some(Box::new((records, len, OnceCell::new()))) }
-            }
+            Self::Records(_) => View::unbuilt(self, len),
         }
+    }
+
+    /// [`Column::view`] for a reader that takes [copies](View::cloned) of only a few rows.
+    pub(crate) fn sparse_view(&self, len: usize) -> View<'_> {
+        if let Some(Typed::Cells(_)) = self.typed() { View::unbuilt(self, len) } else { self.view(len) }
     }
 
     /// The values of the first `len` rows.
@@ -271,61 +286,5 @@ impl From<Values> for Column {
 impl From<Compact> for Column {
     fn from(compact: Compact) -> Self {
         Self::Compact(Arc::new(compact))
-    }
-}
-
-/// A column's values, by row.
-pub struct View<'a> {
-    /// Empty for records, so that one bounds check also tells them apart.
-    values: &'a [Value],
-    /// 0 where all rows share one value, which saves loops a branch.
-    mask: usize,
-    records: Option<Box<Unbuilt<'a>>>,
-}
-
-/// Records, how many they are, and their objects once someone has asked.
-type Unbuilt<'a> = (&'a Records, usize, OnceCell<Vec<Value>>);
-
-impl<'a> View<'a> {
-    #[inline]
-    fn each(values: &'a [Value]) -> Self {
-        Self { values, mask: usize::MAX, records: None }
-    }
-
-    /// One value for all rows.
-    #[inline]
-    pub fn same(value: &'a Value) -> Self {
-        Self { values: std::slice::from_ref(value), mask: 0, records: None }
-    }
-
-    /// The values, if there is one for each row already.
-    #[inline]
-    pub(crate) fn as_slice(&self) -> Option<&'a [Value]> {
-        (self.mask != 0 && self.records.is_none()).then_some(self.values)
-    }
-
-    /// A copy of one row's value. Of records, only that row is built.
-    #[inline(always)]
-    pub fn cloned(&self, row: usize) -> Value {
-        self.values.get(row & self.mask).map_or_else(|| self.unbuilt().0.object(row), Value::clone)
-    }
-
-    #[cold]
-    fn built(&self, row: usize) -> &Value {
-        let (records, len, objects) = self.unbuilt();
-        &objects.get_or_init(|| (0..*len).map(|row| records.object(row)).collect())[row]
-    }
-
-    fn unbuilt(&self) -> &Unbuilt<'a> {
-        self.records.as_ref().expect("the row is in the column")
-    }
-}
-
-impl Index<usize> for View<'_> {
-    type Output = Value;
-
-    #[inline(always)]
-    fn index(&self, row: usize) -> &Value {
-        self.values.get(row & self.mask).unwrap_or_else(|| self.built(row))
     }
 }

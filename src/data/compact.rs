@@ -6,8 +6,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::cell::Typing;
-use super::{Column, Size, Text, Texts, Types, Value, Values};
+use super::{Column, RawCells, Size, Text, Texts, Types, Value, Values};
 
 /// Data of one type in the form that it came in, and perhaps in a table's own memory. Statistics, arithmetic, searches,
 /// grouping and writers read it as it is. Other transforms read values, which are made at the first use.
@@ -23,8 +22,7 @@ pub(crate) enum Typed {
     Ints(Slab<i64>),
     Truths(Vec<Option<bool>>),
     Texts(Texts),
-    /// A table's cells, which are typed as [`Typing::SPELLED`] says only if the script looks at them.
-    Cells(Texts),
+    Cells(RawCells),
     /// Positions in a dictionary of texts and `null`, which other batches share.
     Codes(Vec<u32>, Arc<Values>),
     /// These rows of stored texts. Those that a filter drops are never made.
@@ -73,7 +71,8 @@ impl Compact {
 
     pub(super) fn is_null(&self, row: usize) -> bool {
         match &self.typed {
-            Typed::Texts(texts) | Typed::Cells(texts) => texts.range(row).is_none(),
+            Typed::Texts(texts) => texts.range(row).is_none(),
+            Typed::Cells(raw) => raw.cells[row].is_empty(),
             Typed::Deferred(rows, stored) => stored.len(rows[row] as usize).is_none(),
             _ => self.get(row).is_null(),
         }
@@ -109,7 +108,7 @@ impl Compact {
                     |row, slot: &mut _| texts.range(row).into_iter().for_each(|it| Text::store(joined, it, slot));
                 Column::filled(len, store).into_values(len)
             }
-            Typed::Cells(cells) => Typing::SPELLED.of_texts(Cow::Borrowed(cells)).into_values(most.min(cells.len())),
+            Typed::Cells(raw) => raw.spelled().into_values(most.min(raw.cells.len())),
             Typed::Deferred(rows, stored) => stored.values(&rows[..most.min(rows.len())]),
             Typed::Arrays(_, len) => (0..most.min(*len)).map(|row| self.get(row)).collect(),
         }
@@ -130,7 +129,8 @@ impl Compact {
         match &self.typed {
             Typed::Texts(texts) => Some(Cow::Borrowed(texts)),
             Typed::Deferred(rows, stored) => {
-                let mut texts = Texts::if_fitting(rows.iter().map(|&row| stored.len(row as usize).unwrap_or(0)))?;
+                let bytes = rows.iter().filter_map(|&row| stored.len(row as usize)).sum();
+                let mut texts = (bytes <= Texts::MOST_BYTES).then(|| Texts::with_capacity(rows.len(), bytes))?;
                 stored.add_texts(rows, &mut texts);
                 Some(Cow::Owned(texts))
             }
@@ -147,7 +147,7 @@ impl Compact {
             Typed::Ints(ints) => return Self::ints(pick(ints, rows)),
             Typed::Truths(truths) => Typed::Truths(pick(truths, rows)),
             Typed::Texts(texts) => Typed::Texts(texts.pick(rows.clone())),
-            Typed::Cells(cells) => Typed::Cells(cells.pick(rows.clone())),
+            Typed::Cells(raw) => Typed::Cells(RawCells::new(raw.sheet.clone(), raw.place, pick(&raw.cells, rows))),
             Typed::Codes(codes, dictionary) => Typed::Codes(pick(codes, rows), dictionary.clone()),
             Typed::Deferred(known, stored) => Typed::Deferred(pick(known, rows), stored.clone()),
             Typed::Arrays(items, _) => {
@@ -161,7 +161,8 @@ impl Compact {
         let words = Size::WORD.bytes * len;
         let bytes = match &self.typed {
             Typed::Arrays(items, _) => return Size::around(items.iter().map(|item| item.total_size(len)), 2 * len),
-            Typed::Texts(texts) | Typed::Cells(texts) => words + texts.lines(0..len).len(),
+            Typed::Texts(texts) => words + texts.lines(0..len).len(),
+            Typed::Cells(raw) => words + raw.cells[..len].iter().map(|cell| cell.len() as u32).sum::<u32>() as usize,
             Typed::Deferred(rows, stored) => {
                 words + rows[..len].iter().filter_map(|&row| stored.len(row as usize)).sum::<usize>()
             }

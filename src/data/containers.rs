@@ -118,6 +118,12 @@ impl Keys {
         self.0.index.get_or_init(|| Box::new(self.iter().cloned().collect())).get_index_of(key)
     }
 
+    /// Whether one is a clone of the other.
+    #[inline]
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
     pub(super) fn bytes(&self) -> usize {
         self.0.bytes
     }
@@ -136,7 +142,7 @@ impl Deref for Keys {
 impl PartialEq for Keys {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || **self == **other
+        self.is(other) || **self == **other
     }
 }
 

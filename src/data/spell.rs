@@ -51,19 +51,21 @@ fn digits(number: u64) -> u64 {
 #[inline(always)]
 fn whole(negative: bool, number: u64, room: &mut Room) -> usize {
     let at = put([b'-'], negative.into(), room, 0);
-    let unpadded = |number, room: &mut Room| {
-        let digits = digits(number);
-        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        put(((digits | ASCII_ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize, room, at)
-    };
     if number < EIGHT_DIGITS {
-        unpadded(number, room)
+        unpadded(number, room, at)
     } else if number < EIGHT_DIGITS * EIGHT_DIGITS {
-        let at = unpadded(number / EIGHT_DIGITS, room);
+        let at = unpadded(number / EIGHT_DIGITS, room, at);
         put((digits(number % EIGHT_DIGITS) | ASCII_ZEROS).to_le_bytes(), 8, room, at)
     } else {
         copy(itoa::Buffer::new().format(number), room, at)
     }
+}
+
+#[inline(always)]
+fn unpadded(number: u64, room: &mut Room, at: usize) -> usize {
+    let digits = digits(number);
+    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+    put(((digits | ASCII_ZEROS) >> (8 * zeros)).to_le_bytes(), 8 - zeros as usize, room, at)
 }
 
 fn copy(text: &str, room: &mut Room, at: usize) -> usize {

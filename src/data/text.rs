@@ -148,6 +148,12 @@ impl Text {
         }
     }
 
+    /// The hash that a copy of `text` would have.
+    #[inline(always)]
+    pub(crate) fn hash_of(text: &str, hasher: &impl BuildHasher) -> u64 {
+        Inline::new(text.as_bytes()).map_or_else(|| hasher.hash_one(text), |inline| hasher.hash_one(inline.bits()))
+    }
+
     /// Sixteen bytes that start with the text, if it is shorter than that, for writers to test and copy at once.
     #[inline(always)]
     pub(crate) fn padded(&self) -> Option<[u8; 16]> {
@@ -161,8 +167,15 @@ impl Text {
             bytes[..first.len()].copy_from_slice(first.as_bytes());
             bytes[first.len()..].copy_from_slice(second.as_bytes());
         };
-        let shared = if len > INLINE { ArcStr::init_with(len, write).ok() } else { None };
-        shared.map_or_else(|| [first, second].concat().into(), |shared| Self(Repr::Shared(shared)))
+        let mut short = [0; INLINE];
+        match short.get_mut(..len) {
+            Some(bytes) => {
+                write(bytes);
+                Self::from_utf8(bytes)
+            }
+            None => ArcStr::init_with(len, write).ok().map(|shared| Self(Repr::Shared(shared))),
+        }
+        .expect("two texts make one")
     }
 
     /// The text itself.

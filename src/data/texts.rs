@@ -20,23 +20,21 @@ const WINDOW: usize = 64;
 
 impl Texts {
     /// Choosing rows copies them, so texts that take more than this together are better kept as values.
-    const MOST_BYTES: usize = 1 << 20;
+    pub const MOST_BYTES: usize = 1 << 20;
 
-    fn with_capacity(rows: usize, bytes: usize) -> Self {
+    pub fn with_capacity(rows: usize, bytes: usize) -> Self {
         let mut starts = Vec::with_capacity(rows + 1);
         starts.push(0);
         Self { bytes: Vec::with_capacity(bytes + rows + WINDOW), starts }
     }
 
-    /// Room for the texts of these lengths, if they are worth keeping so: some of the first are long, and all fit.
-    pub fn if_long(lengths: impl ExactSizeIterator<Item = usize> + Clone) -> Option<Self> {
-        lengths.clone().take(8).any(|len| len > Text::INLINE).then(|| Self::if_fitting(lengths))?
+    /// Whether texts of these lengths are worth keeping so: some of the first are long, and all fit.
+    pub fn are_long(lengths: impl Iterator<Item = usize> + Clone) -> bool {
+        lengths.clone().take(8).any(|len| len > Text::INLINE) && lengths.sum::<usize>() <= Self::MOST_BYTES
     }
 
-    /// Room for the texts of these lengths, if all fit.
-    pub fn if_fitting(lengths: impl ExactSizeIterator<Item = usize>) -> Option<Self> {
-        let (rows, bytes) = (lengths.len(), lengths.sum());
-        (bytes <= Self::MOST_BYTES).then(|| Self::with_capacity(rows, bytes))
+    pub fn fit(&self) -> bool {
+        self.bytes.len() <= Self::MOST_BYTES
     }
 
     /// These values, if all are texts or `null` and they fit.
@@ -55,38 +53,37 @@ impl Texts {
         Some(texts)
     }
 
-    /// Fills them with the parts of `source` at these `ranges`, which they have room for. They must be empty.
+    /// Copies of these parts of `source`.
     #[inline(always)]
-    pub fn gather(&mut self, source: &[u8], ranges: impl Iterator<Item = Option<Range<usize>>>) {
-        match (self.bytes.capacity() - WINDOW) / self.starts.capacity() {
-            ..=12 => self.gather_by::<16>(source, ranges),
-            _ => self.gather_by::<WINDOW>(source, ranges),
-        }
+    pub fn gather(source: &[u8], ranges: impl Iterator<Item = Option<Range<usize>>> + Clone) -> Self {
+        let (rows, bytes) = (ranges.size_hint().0, ranges.clone().map(|range| range.map_or(0, |it| it.len())).sum());
+        let texts = Self::with_capacity(rows, bytes);
+        if bytes <= 12 * rows { texts.fill::<16>(source, ranges) } else { texts.fill::<WINDOW>(source, ranges) }
     }
 
     /// Copies each text that is shorter than `N` without a branch on its length.
     #[inline(always)]
-    fn gather_by<const N: usize>(&mut self, source: &[u8], ranges: impl Iterator<Item = Option<Range<usize>>>) {
+    fn fill<const N: usize>(self, source: &[u8], ranges: impl Iterator<Item = Option<Range<usize>>>) -> Self {
         // The end is kept here, as a vector's own would not stay in a register.
-        let (mut end, mut bytes) = (0, std::mem::take(&mut self.bytes));
+        let (Self { mut bytes, mut starts }, mut end) = (self, 0);
         bytes.resize(bytes.capacity(), 0);
         let room = &mut bytes[..];
-        self.starts.extend(ranges.map(
+        starts.extend(ranges.map(
             #[inline(always)]
             move |range| {
-                let Some(Range { start, end: own_end }) = range else { return end };
-                let len = own_end - start;
-                match (source.get(start..start + N), room.get_mut(end..end + N)) {
+                let Some(range) = range else { return end };
+                let len = range.len();
+                match (source.get(range.start..range.start + N), room.get_mut(end..end + N)) {
                     (Some(window), Some(room)) if len < N => room.copy_from_slice(window),
-                    _ => room[end..end + len].copy_from_slice(&source[start..own_end]),
+                    _ => room[end..end + len].copy_from_slice(&source[range]),
                 }
                 room[end + len] = b'\n';
                 end += len + 1;
                 end
             },
         ));
-        bytes.truncate(self.starts[self.len()]);
-        self.bytes = bytes;
+        bytes.truncate(starts[starts.len() - 1]);
+        Self { bytes, starts }
     }
 
     #[inline(always)]
@@ -97,17 +94,13 @@ impl Texts {
         }
     }
 
-    /// Adds the text that `write` appends.
+    /// Adds the text that `write` appends, and gives what that does.
     #[inline(always)]
-    pub fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
-        write(&mut self.bytes);
+    pub fn push_with<T>(&mut self, write: impl FnOnce(&mut Vec<u8>) -> T) -> T {
+        let outcome = write(&mut self.bytes);
         self.bytes.push(b'\n');
         self.starts.push(self.bytes.len());
-    }
-
-    pub fn clear(&mut self) {
-        self.bytes.clear();
-        self.starts.truncate(1);
+        outcome
     }
 
     pub fn len(&self) -> usize {
@@ -142,10 +135,9 @@ impl Texts {
         self.range(row).map(|range| &self.bytes[range])
     }
 
-    /// The bytes from `start` in [`Texts::joined`], if there are enough to copy at once.
-    #[inline(always)]
-    pub fn window(&self, start: usize) -> Option<&[u8; WINDOW]> {
-        self.bytes.get(start..start + WINDOW)?.first_chunk()
+    pub fn iter(&self) -> impl Iterator<Item = Option<&str>> {
+        let joined = self.joined();
+        (0..self.len()).map(|row| self.range(row).map(|range| &joined[range]))
     }
 
     pub fn get(&self, row: usize) -> Value {
@@ -158,10 +150,29 @@ impl Texts {
     }
 
     pub(super) fn pick(&self, rows: impl Iterator<Item = usize> + Clone) -> Self {
-        let bytes = rows.clone().map(|row| self.starts[row + 1] - self.starts[row]).sum();
-        let mut picked = Self::with_capacity(rows.size_hint().0, bytes);
-        picked.gather(&self.bytes, rows.map(|row| self.range(row)));
-        picked
+        Self::gather(&self.bytes, rows.map(|row| self.range(row)))
+    }
+
+    /// Each of the first `len` with the same row of `other` after it, if none is `null` and they fit.
+    pub fn followed_by(&self, other: &Self, len: usize) -> Option<Self> {
+        let mut both = Self::with_capacity(len, self.starts[len] + other.starts[len]);
+        for row in 0..len {
+            let parts = [(self, self.range(row)?), (other, other.range(row)?)];
+            both.push_with(|out| {
+                for (texts, part) in parts {
+                    match texts.bytes[part.start..].first_chunk::<32>() {
+                        Some(window) if part.len() <= window.len() => put(*window, part.len(), out),
+                        _ => out.extend_from_slice(&texts.bytes[part]),
+                    }
+                }
+            });
+        }
+        both.fit().then_some(both)
+    }
+
+    /// [`Texts::joined`] and [`Texts::starts`], to keep.
+    pub fn into_parts(self) -> (String, Vec<usize>) {
+        (String::from_utf8(self.bytes).expect("only texts were added"), self.starts)
     }
 
     /// The rows that have these `lengths` with their line breaks, if that is what `bytes` holds.

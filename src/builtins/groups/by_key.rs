@@ -5,10 +5,10 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::composite::Composite;
+use super::composite::{Composite, Parts, Shape};
 use super::router::{Router, cut_short};
 use crate::builtins::guards::check_keys;
-use crate::data::{Column, Lane, Stamp, Text, Typed, Value, Values, View, map_all};
+use crate::data::{Column, Lane, Stamp, Text, Texts, Typed, Value, Values, View, map_all};
 use crate::engine::*;
 use crate::{Error, Result};
 
@@ -20,6 +20,8 @@ pub(super) struct ByKey {
     /// Each inner lane's key, as it first appeared.
     pub keys: Vec<Value>,
     coded: Option<Coded>,
+    /// That of the first composite keys. Only those of this shape take the short cut.
+    shape: Option<Shape>,
 }
 
 /// Keys below this, such as hours and status codes, index a list.
@@ -32,7 +34,7 @@ type Coded = (Option<Arc<Values>>, Vec<(Lane, Lane)>);
 struct Table {
     lanes: HashTable<(Text, Lane)>,
     /// A short cut to the lanes whose keys have come as a [`Composite`], with its hash.
-    composite: HashTable<(u64, Lane)>,
+    composite: HashTable<(u64, Parts, Lane)>,
     in_order: Vec<Lane>,
 }
 
@@ -41,6 +43,12 @@ impl Table {
     fn find(&self, key: &Text, hasher: &RandomState) -> Option<Lane> {
         self.lanes.find(key.hash_with(hasher), |(known, _)| known == key).map(|&(_, lane)| lane)
     }
+}
+
+fn insert<T>(table: &mut HashTable<T>, entry: T, hash: impl Fn(&T) -> u64) {
+    // While a table fits the cache, a second probe is what a look-up costs most, and a sparse one seldom needs it.
+    table.reserve(if (32..1 << 13).contains(&table.len()) { 2 * table.len() } else { 1 }, &hash);
+    table.insert_unique(hash(&entry), entry, hash);
 }
 
 impl ByKey {
@@ -72,6 +80,22 @@ impl ByKey {
             let lane = self.find_or_open(scope, stamp.lane, &keys[row], &texts[row].to_key());
             stamp.lane = lane.map_err(|error| (row, error))?;
             row = self.route_known(stamps, &texts, row + 1);
+        }
+        Ok(())
+    }
+
+    /// [`ByKey::route_values`] for long texts, of which only a new one becomes a value.
+    fn route_texts(&mut self, scope: Scope, stamps: &mut [Stamp], keys: &Texts) -> Result<(), (usize, Error)> {
+        for (row, (stamp, key)) in stamps.iter_mut().zip(keys.iter()).enumerate() {
+            let table = self.tables.get(stamp.lane);
+            let is_key = |(known, _): &(Text, Lane)| Some(known.as_str()) == key;
+            stamp.lane = match key.and_then(|key| table.lanes.find(Text::hash_of(key, &self.hasher), is_key)) {
+                Some(&(_, lane)) => lane,
+                None => {
+                    let key = Value::from(key);
+                    self.find_or_open(scope, stamp.lane, &key, &key.to_key()).map_err(|error| (row, error))?
+                }
+            };
         }
         Ok(())
     }
@@ -114,15 +138,16 @@ impl ByKey {
     ) -> Result<(), (usize, Error)> {
         let hashes = keys.hashes(stamps.len(), &self.hasher);
         for (row, (stamp, hash)) in stamps.iter_mut().zip(hashes).enumerate() {
-            let known = self.tables.get(stamp.lane).composite.find(hash, |&(other, _)| other == hash).copied();
-            if let Some((_, lane)) = known.filter(|&(_, lane)| keys.is(row, &self.keys[lane as usize])) {
+            let known = self.tables.get(stamp.lane).composite.find(hash, |&(other, ..)| other == hash);
+            let is_new = known.is_none();
+            if let Some(&(.., lane)) = known.filter(|(_, parts, _)| keys.has(row, parts)) {
                 stamp.lane = lane;
                 continue;
             }
             let (outer, key) = (stamp.lane, column.get(row));
             stamp.lane = self.find_or_open(scope, outer, &key, &key.to_key()).map_err(|error| (row, error))?;
-            if known.is_none() {
-                self.tables.get(outer).composite.insert_unique(hash, (hash, stamp.lane), |&(hash, _)| hash);
+            if let Some(parts) = is_new.then(|| keys.parts(row)).flatten() {
+                insert(&mut self.tables.get(outer).composite, (hash, parts, stamp.lane), |&(hash, ..)| hash);
             }
         }
         Ok(())
@@ -136,10 +161,7 @@ impl ByKey {
         }
         check_keys(table.in_order.len() + 1, scope.limits)?;
         let lane = self.inner.open(outer);
-        let (len, hash) = (table.lanes.len(), |(key, _): &(Text, Lane)| key.hash_with(hasher));
-        // While a table fits the cache, a second probe is what a look-up costs most, and a sparse one seldom needs it.
-        table.lanes.reserve(if (32..1 << 13).contains(&len) { 2 * len } else { 1 }, hash);
-        table.lanes.insert_unique(text.hash_with(hasher), (text.clone(), lane), hash);
+        insert(&mut table.lanes, (text.clone(), lane), |(key, _)| key.hash_with(hasher));
         table.in_order.push(lane);
         self.keys.resize(self.inner.outer.len(), Value::Null);
         self.keys[lane as usize] = key.clone();
@@ -153,9 +175,13 @@ impl Router for ByKey {
             Column::Compact(keys) if let Typed::Codes(codes, keys) = &keys.typed => {
                 self.route_codes(scope, stamps, codes, Some(keys))
             }
-            column if let Some(keys) = Composite::of(column, stamps.len()) => {
+            column
+                if let Some(keys) = Composite::of(column, stamps.len())
+                    && *self.shape.get_or_insert_with(|| keys.shape.clone()) == keys.shape =>
+            {
                 self.route_composite(scope, stamps, column, &keys)
             }
+            keys if let Some(Typed::Texts(keys)) = keys.typed() => self.route_texts(scope, stamps, keys),
             keys => self.route_values(scope, stamps, keys),
         };
         (Vec::new(), routed.err().map(|(row, error)| cut_short(stamps, row, error)))

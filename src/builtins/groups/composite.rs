@@ -3,24 +3,34 @@
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
+use smallvec::SmallVec;
 
 use crate::data::{Column, Keys, Typed, Value, View};
 
+/// The names of an object's fields, or else the length of an array.
+#[derive(Clone, PartialEq)]
+pub(super) enum Shape {
+    Object(Keys),
+    Array(usize),
+}
+
+/// One key's parts. Two are kept in place, which saves a look-up a cache miss.
+pub(super) type Parts = SmallVec<[Value; 2]>;
+
 /// A column of arrays or of objects that is still a column for each part.
 pub(super) struct Composite<'a> {
-    /// The names of the parts, if they have any.
-    keys: Option<&'a Keys>,
+    pub shape: Shape,
     parts: Vec<View<'a>>,
 }
 
 impl<'a> Composite<'a> {
     pub fn of(column: &'a Column, len: usize) -> Option<Self> {
-        let (keys, parts) = match column {
-            Column::Records(records) => (Some(&records.keys), &records.columns),
-            Column::Compact(it) if let Typed::Arrays(items, _) = &it.typed => (None, items),
+        let (shape, parts) = match column {
+            Column::Records(records) => (Shape::Object(records.keys.clone()), &records.columns),
+            Column::Compact(it) if let Typed::Arrays(items, _) = &it.typed => (Shape::Array(items.len()), items),
             _ => return None,
         };
-        Some(Self { keys, parts: parts.iter().map(|part| part.view(len)).collect() })
+        Some(Self { shape, parts: parts.iter().map(|part| part.view(len)).collect() })
     }
 
     /// A hash for each of the first `len` rows.
@@ -41,16 +51,16 @@ impl<'a> Composite<'a> {
         hashes
     }
 
-    /// Whether `key` has just the scalars that a row has. If not, it may still be the same key: `[1.0]` is spelt `[1]`.
+    /// A row's parts, if [`Composite::has`] would know them again.
+    pub fn parts(&self, row: usize) -> Option<Parts> {
+        Some(self.parts.iter().map(|part| part.cloned(row)).collect()).filter(|parts| self.has(row, parts))
+    }
+
+    /// Whether a row has these very scalars. If not, it may still be the same key: `[1.0]` is spelt `[1]`.
     #[inline(always)]
-    pub fn is(&self, row: usize, key: &Value) -> bool {
-        let known = match (key, self.keys) {
-            (Value::Array(items), None) => items,
-            (Value::Object(object), Some(keys)) if object.keys() == keys => object.values(),
-            _ => return false,
-        };
-        let mut same = known.len() == self.parts.len();
-        for (known, part) in known.iter().zip(&self.parts) {
+    pub fn has(&self, row: usize, parts: &Parts) -> bool {
+        let mut same = true;
+        for (known, part) in parts.iter().zip(&self.parts) {
             same &= match (known, &part[row]) {
                 (Value::Text(a), Value::Text(b)) => a == b,
                 (Value::Int(a), Value::Int(b)) => a == b,

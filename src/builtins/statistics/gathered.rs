@@ -55,6 +55,8 @@ pub(super) struct Collected {
 }
 
 impl Statistic for Collected {
+    const MEASURES: bool = false;
+
     #[inline]
     fn update(&mut self, row: &Row) -> Result<()> {
         let value = row.data_cloned();

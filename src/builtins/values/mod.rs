@@ -6,6 +6,7 @@ mod objects;
 mod patterns;
 mod search;
 mod text;
+mod textual;
 mod types;
 mod words;
 
@@ -37,10 +38,4 @@ fn on_text<V: Into<Value>>(
     mut answer: impl FnMut(&Text, &Row) -> Result<V> + Clone + Send + 'static,
 ) -> impl Answer<Option<V>> {
     move |row: &mut Row| row.data().to_text()?.map(|text| answer(&text, row)).transpose()
-}
-
-/// Applies `holds` to `data` as text. `null` gives `false`.
-#[inline(always)]
-fn text_test(data: &Value, holds: impl Fn(&str) -> bool) -> Result<bool> {
-    Ok(data.to_text()?.is_some_and(|text| holds(&text)))
 }

@@ -1,8 +1,8 @@
 //! Rounding, functions of a number, and distances.
 
 use super::{Answer, on_number};
-use crate::data::{Fields, Number, Text, Types, Value, json_write};
-use crate::engine::{Arguments, Row, Usage};
+use crate::data::{Column, Fields, Number, Text, Typed, Types, json_write};
+use crate::engine::{Arguments, Body, Row, Usage, quickly, scalar};
 use crate::{Argument, Error, Result, Transform};
 
 const NUMBER: Types = Types::NUMBER.or_null();
@@ -14,12 +14,13 @@ pub fn transforms() -> Vec<Transform> {
         function("abs", "The number without its sign.", |n| if n < Number::Int(0) { -n } else { n })
             .keywords(&["absolute", "magnitude"])
             .example("abs", "[-2.5, 3]", "[2.5, 3]"),
-        Transform::scalar(
+        Transform::operator(
             "round",
             "The number rounded to `digits` decimals, with halves away from zero. Negative `digits` round to tens, \
              hundreds and so on.",
             round,
         )
+        .stateless()
         .argument(Argument::constant("digits").default("0"))
         .types(Types::SCALAR, NUMBER)
         .keywords(&["decimals", "precision", "nearest"])
@@ -31,26 +32,22 @@ pub fn transforms() -> Vec<Transform> {
         function("ceil", "The number rounded up.", |n| whole(n, f64::ceil))
             .keywords(&["round", "ceiling", "integer"])
             .example("ceil", "[1.1, -1.9]", "[2, -1]"),
-        function("sqrt", "The square root.", |n| n.to_f64().sqrt()).keywords(&["root"]).example(
+        function("sqrt", "The square root.", real(f64::sqrt)).keywords(&["root"]).example(
             "sqrt",
             "[9, -1]",
             "[3, null]",
         ),
-        function("ln", "The natural logarithm.", |n| n.to_f64().ln()).keywords(&["log"]).example(
-            "ln",
-            "[1, 0]",
-            "[0, null]",
-        ),
-        function("log10", "The logarithm to base 10.", |n| n.to_f64().log10())
+        function("ln", "The natural logarithm.", real(f64::ln)).keywords(&["log"]).example("ln", "[1, 0]", "[0, null]"),
+        function("log10", "The logarithm to base 10.", real(f64::log10))
             .keywords(&["log", "decibel"])
             .example("log10", "[1000]", "[3]"),
-        function("exp", "The number e, raised to the data.", |n| n.to_f64().exp())
+        function("exp", "The number e, raised to the data.", real(f64::exp))
             .keywords(&["exponential", "power"])
             .example("exp | round(3)", "[0, 1]", "[1, 2.718]"),
-        function("sin", "The sine of an angle in radians.", |n| n.to_f64().sin())
+        function("sin", "The sine of an angle in radians.", real(f64::sin))
             .keywords(&["trigonometry", "wave"])
             .example("sin | round(3)", "[0, 1.5708]", "[0, 1]"),
-        function("cos", "The cosine of an angle in radians.", |n| n.to_f64().cos())
+        function("cos", "The cosine of an angle in radians.", real(f64::cos))
             .keywords(&["trigonometry", "wave"])
             .example("cos | round(3)", "[0, 3.1416]", "[1, -1]"),
         Transform::scalar("clamp", "The number, or `lo` or `hi` if it lies beyond them.", |_| Ok(clamp))
@@ -84,12 +81,26 @@ pub fn transforms() -> Vec<Transform> {
     ]
 }
 
-fn function<V: Into<Value> + 'static>(
+fn function(
     name: &'static str,
     description: &'static str,
-    answer: impl Fn(Number) -> V + Copy + Send + Sync + 'static,
+    answer: impl Fn(Number) -> Number + Copy + Send + Sync + 'static,
 ) -> Transform {
-    Transform::scalar(name, description, move |_| Ok(on_number(answer))).types(Types::SCALAR, NUMBER)
+    Transform::operator(name, description, move |_| Ok(numeric(answer))).stateless().types(Types::SCALAR, NUMBER)
+}
+
+fn real(answer: impl Fn(f64) -> f64 + Copy) -> impl Fn(Number) -> Number + Copy {
+    move |number| Number::Float(answer(number.to_f64()))
+}
+
+/// Applies `answer` to the data as a number, and to a column of floats in one loop.
+fn numeric(answer: impl Fn(Number) -> Number + Copy + Send + 'static) -> Body {
+    quickly(scalar(on_number(answer)), move |rows| {
+        let Typed::Floats(floats) = rows.input.unspelled().typed()? else { return None };
+        let answer =
+            |&float: &f64| if float.is_finite() { answer(Number::Float(float)) } else { Number::Float(f64::NAN) };
+        Column::of_numbers(floats[..rows.len].iter().map(answer))
+    })
 }
 
 #[inline]
@@ -99,9 +110,9 @@ fn whole(number: Number, round: impl Fn(f64) -> f64) -> Number {
     rounded.to_int().map_or(rounded, Number::Int)
 }
 
-fn round(args: &mut Arguments) -> Result<impl Answer<Option<Number>> + use<>> {
+fn round(args: &mut Arguments) -> Result<Body> {
     let rounding = Rounding::new(args.integer(0, -308..=308)? as i32);
-    Ok(on_number(move |number| rounding.apply(number)))
+    Ok(numeric(move |number| rounding.apply(number)))
 }
 
 #[derive(Clone, Copy)]
@@ -172,8 +183,16 @@ fn bucket(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {
     // Edges have no more decimals than the arguments, so three steps of 0.1 make 0.3.
     let decimals = (0..=EXACT_POWERS).map(Rounding::new).find(|to| to.apply(size) == size && to.apply(start) == start);
     let edge = move |index: Number| decimals.iter().fold(start + index * size, |edge, to| to.apply(edge));
-    let (one, mut label) = (Number::Int(1), Vec::new());
+    let (one, mut label, mut recent) = (Number::Int(1), Vec::new(), Vec::<Option<([Number; 2], Text)>>::new());
     Ok(on_number(move |number| {
+        // Most numbers fall in a few buckets. Far out, edges are rounded, and integers and floats differ in theirs.
+        let steps = (number.to_f64() - start.to_f64()) / size.to_f64();
+        let is_near = steps.abs() < 1e6 && number.to_f64().abs() < 1e15;
+        recent.resize(256, None);
+        let known = &mut recent[usize::from((steps + 1e6) as u32 as u8)];
+        if let Some((_, label)) = known.as_ref().filter(|([lo, hi], _)| is_near && (*lo..*hi).contains(&number)) {
+            return label.clone();
+        }
         let index = match (number - start, size) {
             (Number::Int(offset), Number::Int(size)) => Number::Int(offset.div_euclid(size)),
             (offset, _) => whole(Number::Float(offset.to_f64() / size.to_f64()), f64::floor),
@@ -189,7 +208,9 @@ fn bucket(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {
             json_write::value(&edge.into(), &mut label);
         }
         label.push(b')');
-        Text::new(&String::from_utf8_lossy(&label))
+        let label = Text::new(&String::from_utf8_lossy(&label));
+        *known = is_near.then(|| (edges, label.clone()));
+        label
     }))
 }
 

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::text_test;
-use crate::Result;
-use crate::data::{Column, Stamp, Texts, Typed, Value};
-use crate::engine::{Body, Operator, Partial, Scope, Stamps, each_row};
+use super::textual::testing_together;
+use crate::data::Texts;
+use crate::engine::Body;
 
 /// Texts that are longer on average are searched one by one.
 const SHORT_BYTES: usize = 256;
@@ -20,56 +19,34 @@ pub(super) trait Pattern: Clone + Send + 'static {
 
 /// Answers whether the data, as text, holds `pattern`.
 pub(super) fn search(pattern: impl Pattern) -> Body {
-    Body::operator(Search(pattern))
+    let alone = pattern.clone();
+    testing_together(
+        move |text| alone.is_in(text),
+        move |input, len| Some(answers(&pattern, &*input.to_texts(len)?, len)),
+    )
 }
 
-#[derive(Clone)]
-struct Search<P>(P);
-
-impl<P: Pattern> Search<P> {
-    /// Whether each of the first `len` rows has a match.
-    fn answers(&self, texts: &Texts, len: usize) -> Vec<Option<bool>> {
-        let (starts, mut answers) = (&texts.starts()[..=len], vec![Some(false); len]);
-        let joined = &texts.joined()[..starts[len]];
-        let (mut next, mut found) = (0, 0);
-        // Matches that are many, or that run on into other rows, cost more than this saves.
-        while found <= 8 + next / 4 && joined.len() <= SHORT_BYTES * len {
-            let Some(Range { start, end }) =
-                self.0.next_match(joined, starts[next]).filter(|it| it.start < joined.len())
-            else {
-                return answers;
-            };
-            next += starts[next + 1..].iter().take_while(|&&row_end| row_end <= start).count();
-            if end >= starts[next + 1] {
-                break;
-            }
-            (answers[next], next, found) = (Some(true), next + 1, found + 1);
+/// Whether each of the first `len` rows has a match.
+fn answers(pattern: &impl Pattern, texts: &Texts, len: usize) -> Vec<Option<bool>> {
+    let (starts, mut answers) = (&texts.starts()[..=len], vec![Some(false); len]);
+    let joined = &texts.joined()[..starts[len]];
+    let (mut next, mut found) = (0, 0);
+    // Matches that are many, or that run on into other rows, cost more than this saves.
+    while found <= 8 + next / 4 && joined.len() <= SHORT_BYTES * len {
+        let Some(Range { start, end }) = pattern.next_match(joined, starts[next]).filter(|it| it.start < joined.len())
+        else {
+            return answers;
+        };
+        next += starts[next + 1..].iter().take_while(|&&row_end| row_end <= start).count();
+        if end >= starts[next + 1] {
+            break;
         }
-        for (row, answer) in answers.iter_mut().enumerate().skip(next) {
-            *answer = Some(texts.range(row).is_some_and(|range| self.0.is_in(&joined[range])));
-        }
-        answers
+        (answers[next], next, found) = (Some(true), next + 1, found + 1);
     }
-}
-
-impl<P: Pattern> Operator for Search<P> {
-    fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
-        let len = stamps.len();
-        match input.unspelled().to_texts(len) {
-            Some(texts) => Partial::whole(Typed::Truths(self.answers(&texts, len)).into(), len),
-            None => {
-                each_row(scope, stamps, input, args, |row| Ok(text_test(row.data(), |it| self.0.is_in(it))?.into()))
-            }
-        }
+    for (row, answer) in answers.iter_mut().enumerate().skip(next) {
+        *answer = Some(texts.range(row).is_some_and(|range| pattern.is_in(&joined[range])));
     }
-
-    fn one(&mut self, _: &Scope, _: &mut Stamp, input: &Value, _: &[Value], answer: &mut Value) -> Result<()> {
-        answer.assign(text_test(input, |text| self.0.is_in(text))?.into())
-    }
-
-    fn copy(&self) -> Result<Box<dyn Operator>> {
-        Ok(Box::new(self.clone()))
-    }
+    answers
 }
 
 #[cfg(test)]

@@ -5,32 +5,36 @@ use std::ops::Range;
 use memchr::memmem::Finder;
 
 use super::search::{Pattern, search};
-use super::{Answer, on_text, text_test};
-use crate::data::{Text, Types, Value};
-use crate::engine::{Arguments, Body, Row, scalar};
+use super::textual::{rewriting, testing};
+use super::{Answer, on_text};
+use crate::data::{Compact, Text, Types, Value};
+use crate::engine::{Arguments, Body, Row, quickly, scalar};
 use crate::{Argument, Result, Transform};
 
 const TEXT: Types = Types::STRING.or_null();
 
 pub fn transforms() -> Vec<Transform> {
     vec![
-        Transform::scalar(
+        Transform::operator(
             "length",
             "The characters in a text, the elements in an array or the fields in an object. Anything else has 0.",
-            |_| Ok(length),
+            |_| Ok(length()),
         )
+        .stateless()
         .types(Types::ANY, Types::NUMBER)
         .keywords(&["len", "size"])
         .example("length", r#"["café", [1, 2], null]"#, "[4, 2, 0]"),
-        Transform::scalar("lower", "The text in lower case.", |_| {
-            Ok(recase(str::make_ascii_lowercase, str::to_lowercase))
+        Transform::operator("lower", "The text in lower case.", |_| {
+            Ok(recase(<[u8]>::make_ascii_lowercase, str::to_lowercase))
         })
+        .stateless()
         .types(Types::SCALAR, TEXT)
         .keywords(&["lowercase", "downcase"])
         .example("lower", r#"["WARN"]"#, r#"["warn"]"#),
-        Transform::scalar("upper", "The text in upper case.", |_| {
-            Ok(recase(str::make_ascii_uppercase, str::to_uppercase))
+        Transform::operator("upper", "The text in upper case.", |_| {
+            Ok(recase(<[u8]>::make_ascii_uppercase, str::to_uppercase))
         })
+        .stateless()
         .types(Types::SCALAR, TEXT)
         .keywords(&["uppercase", "upcase"])
         .example("upper", r#"["café"]"#, r#"["CAFÉ"]"#),
@@ -59,16 +63,12 @@ pub fn transforms() -> Vec<Transform> {
         test("contains", "Whether `s` occurs in the text.", |s| search(Finder::new(s.as_bytes()).into_owned()))
             .keywords(&["substring", "search", "grep"])
             .example(r#"contains("disk")"#, r#"["disk full", "ok", null]"#, "[true, false, false]"),
-        test("startswith", "Whether the text starts with `s`.", |s| {
-            scalar(move |row| text_test(row.data(), |text| text.starts_with(s.as_str())))
-        })
-        .keywords(&["prefix", "begins"])
-        .example(r#"startswith("/api")"#, r#"["/api/users", "/home"]"#, "[true, false]"),
-        test("endswith", "Whether the text ends with `s`.", |s| {
-            scalar(move |row| text_test(row.data(), |text| text.ends_with(s.as_str())))
-        })
-        .keywords(&["suffix", "extension"])
-        .example(r#"endswith(".png")"#, r#"["logo.png", "index.html"]"#, "[true, false]"),
+        test("startswith", "Whether the text starts with `s`.", |s| testing(move |text| text.starts_with(s.as_str())))
+            .keywords(&["prefix", "begins"])
+            .example(r#"startswith("/api")"#, r#"["/api/users", "/home"]"#, "[true, false]"),
+        test("endswith", "Whether the text ends with `s`.", |s| testing(move |text| text.ends_with(s.as_str())))
+            .keywords(&["suffix", "extension"])
+            .example(r#"endswith(".png")"#, r#"["logo.png", "index.html"]"#, "[true, false]"),
     ]
     .into_iter()
     .chain(domains())
@@ -104,24 +104,34 @@ fn test(name: &'static str, description: &'static str, prepare: fn(Text) -> Body
         .types(Types::SCALAR, Types::BOOLEAN)
 }
 
-fn length(row: &mut Row) -> Result<usize> {
-    Ok(match row.data() {
-        Value::Text(text) => text.chars().count(),
-        Value::Array(array) => array.len(),
-        Value::Object(object) => object.keys().len(),
-        _ => 0,
+fn length() -> Body {
+    let general = scalar(|row| {
+        Ok(match row.data() {
+            Value::Text(text) => text.chars().count(),
+            Value::Array(array) => array.len(),
+            Value::Object(object) => object.keys().len(),
+            _ => 0,
+        })
+    });
+    quickly(general, |rows| {
+        let texts = rows.input.unspelled().texts().filter(|texts| texts.joined().is_ascii())?;
+        Some(
+            Compact::ints(Vec::from_iter((0..rows.len).map(|row| texts.range(row).map_or(0, |it| it.len() as i64))))
+                .into(),
+        )
     })
 }
 
-fn recase(ascii: fn(&mut str), unicode: fn(&str) -> String) -> impl Answer<Option<Text>> {
-    let mut buffer = String::new();
-    on_text(move |text, _| {
-        if !text.is_ascii() {
-            return Ok(unicode(text).into());
+fn recase(ascii: impl Fn(&mut [u8]) + Clone + Send + 'static, unicode: fn(&str) -> String) -> Body {
+    rewriting(move |text, out, _| {
+        let start = out.len();
+        if text.is_ascii() {
+            out.extend_from_slice(text.as_bytes());
+            ascii(&mut out[start..]);
+        } else {
+            out.extend_from_slice(unicode(text).as_bytes());
         }
-        text.as_str().clone_into(&mut buffer);
-        ascii(&mut buffer);
-        Ok(Text::new(&buffer))
+        Ok(())
     })
 }
 
@@ -132,26 +142,40 @@ fn trim(text: &Text, _: &Row) -> Result<Text> {
 
 fn split(args: &mut Arguments) -> Result<impl Answer<Option<Vec<Value>>> + use<>> {
     let finder = Finder::new(args.text(0)?.as_bytes()).into_owned();
-    let mut usual = 0;
+    let mut ends = Vec::new();
     Ok(on_text(move |text, row| {
-        let mut parts = Vec::with_capacity(usual);
         // Many short parts take far more room than their text did.
-        let mut add = |part: &str| {
-            parts.push(Value::from(part));
-            row.limits().check_bytes(size_of_val(&parts[..]))
-        };
+        let check = |parts: usize| row.limits().check_bytes(parts * size_of::<Value>());
         if finder.needle().is_empty() {
-            text.split_inclusive(|_| true).try_for_each(add)?;
-        } else {
-            let mut from = 0;
-            for end in finder.find_iter(text.as_bytes()).chain([text.len()]) {
-                add(&text[from..end])?;
-                from = end + finder.needle().len();
-            }
+            return check(text.chars().count()).map(|()| text.split_inclusive(|_| true).map(Value::from).collect());
         }
-        usual = parts.len().min(64);
+        find_all(&finder, text.as_bytes(), row.limits().value_bytes / size_of::<Value>(), &mut ends);
+        check(ends.len() + 1)?;
+        let (mut parts, mut from) = (Vec::from_iter((0..=ends.len()).map(|_| Value::Null)), 0);
+        for (part, &end) in parts.iter_mut().zip(ends.iter().chain([&text.len()])) {
+            Text::store(text, from..end, part);
+            from = end + finder.needle().len();
+        }
         Ok(parts)
     }))
+}
+
+/// Lists where the needle is in `text`, as far as `most` places.
+fn find_all(finder: &Finder, text: &[u8], most: usize, places: &mut Vec<usize>) {
+    places.clear();
+    match *finder.needle() {
+        // In a short text, starting a search for each place costs more than a step for each byte.
+        [needle] if text.len() <= 128 => {
+            places.resize(text.len() + 1, 0);
+            let mut count = 0;
+            for (at, &byte) in text.iter().enumerate() {
+                places[count] = at;
+                count += usize::from(byte == needle);
+            }
+            places.truncate(count);
+        }
+        _ => places.extend(finder.find_iter(text).take(most)),
+    }
 }
 
 fn join(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {

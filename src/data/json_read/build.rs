@@ -54,19 +54,18 @@ impl Builder {
         let first = |cell: &Extent| if cell.is_empty() { b'n' } else { text.as_bytes()[cell.range().start] };
         let is_text = |cell: &Extent| matches!(first(cell), b'"' | b'n');
         let lengths = cells.iter().map(|cell| cell.len().saturating_sub(2));
-        let mut texts = cells.iter().take(4).all(is_text).then(|| Texts::if_long(lengths))??;
-        if !cells.iter().all(is_text) {
+        if !(cells.first().is_some_and(is_text) && Texts::are_long(lengths) && cells.iter().all(is_text)) {
             return None;
         }
         let inside = |cell: &Extent| (first(cell) == b'"').then(|| cell.range().start + 1..cell.range().end - 1);
-        texts.gather(text.as_bytes(), cells.iter().map(inside));
-        if memchr::memchr(b'\\', texts.lines(0..cells.len())).is_some() {
-            texts.clear();
-            cells
-                .iter()
-                .for_each(|cell| texts.push((first(cell) == b'"').then(|| self.chars(text, cell.range().start).0)));
+        let texts = Texts::gather(text.as_bytes(), cells.iter().map(inside));
+        let lines = texts.lines(0..cells.len());
+        if memchr::memchr(b'\\', lines).is_none() {
+            return Some(texts);
         }
-        Some(texts)
+        let mut unescaped = Texts::with_capacity(cells.len(), lines.len());
+        cells.iter().for_each(|cell| unescaped.push(inside(cell).map(|_| self.chars(text, cell.range().start).0)));
+        Some(unescaped)
     }
 
     /// Puts the value in `cell` in an empty slot.

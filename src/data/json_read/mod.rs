@@ -13,6 +13,7 @@ mod predict;
 mod scan;
 mod slots;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use build::Builder;
@@ -52,6 +53,13 @@ impl Extent {
     pub(crate) fn is_empty(self) -> bool {
         self.start == self.end
     }
+
+    /// The same part of a text in which what stood at `from` stands at `to`.
+    #[inline]
+    pub(crate) fn moved(self, from: usize, to: usize) -> Self {
+        let by = (to as u32).wrapping_sub(from as u32);
+        Self { start: self.start.wrapping_add(by), end: self.end.wrapping_add(by) }
+    }
 }
 
 impl From<Range<usize>> for Extent {
@@ -90,15 +98,18 @@ pub(crate) struct Cells<'a> {
     pub width: usize,
 }
 
-impl Cells<'_> {
+impl<'a> Cells<'a> {
     #[inline]
     pub(crate) fn get(self, row: usize) -> Extent {
         self.table[row * self.width]
     }
 
-    /// The cells of these rows.
-    pub(crate) fn pick(self, rows: &[u32]) -> Vec<Extent> {
-        rows.iter().map(|&row| self.get(row as usize)).collect()
+    /// The cells of these rows, which are in order.
+    pub(crate) fn pick(self, rows: &[u32]) -> Cow<'a, [Extent]> {
+        match rows {
+            [.., last] if self.width == 1 && *last as usize + 1 == rows.len() => self.table[..rows.len()].into(),
+            _ => rows.iter().map(|&row| self.get(row as usize)).collect(),
+        }
     }
 }
 

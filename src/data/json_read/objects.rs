@@ -133,7 +133,7 @@ impl Objects {
     /// Decodes `fields` of the wanted field `name`.
     fn field(&mut self, text: &str, rows: &[u32], name: &Text, fields: &Fields, builder: &mut Builder) -> Column {
         let Some(slot) = self.slots().of(RECORD, name) else { return Column::default() };
-        self.part(text, rows, (slot, self.cells_in(slot).pick(rows)), fields, builder)
+        self.part(text, rows, (slot, self.cells_in(slot).pick(rows).into()), fields, builder)
     }
 
     /// Decodes `fields` of the values that these rows have in a slot.
@@ -164,7 +164,7 @@ impl Objects {
     /// The field `name` of the `objects` that these rows have in a slot, if it has a slot of its own.
     fn inner_part(&self, rows: &[u32], slot: usize, objects: &[Extent], name: &Text) -> Option<Part> {
         let slot = self.slots().of(self.slots().inside(slot), name)?;
-        let mut cells = self.cells_in(slot).pick(rows);
+        let mut cells = self.cells_in(slot).pick(rows).into_owned();
         // Where a key is repeated, a cell may be left from an object that does not count.
         for (cell, _) in cells.iter_mut().zip(objects).filter(|(cell, object)| cell.start < object.start) {
             *cell = Extent::default();

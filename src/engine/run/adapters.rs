@@ -167,6 +167,7 @@ pub(super) trait RowWise: Clone + Send + 'static {
 
 impl<T: RowWise> Operator for T {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
+        let input = if T::IS_STATISTIC && args.is_empty() { input.unspelled() } else { input };
         if T::IS_STATISTIC
             && let Some(Typed::Floats(floats)) = lone_data(input, args)
         {

@@ -11,6 +11,7 @@ mod lanes;
 mod link;
 mod lookahead;
 mod queue;
+mod quickly;
 mod sliding;
 mod statistic;
 mod step;
@@ -23,6 +24,7 @@ pub use instance::{Input, Interrupt, Next, TransformInstance, TransformIterator}
 pub(crate) use lanes::{InnerLanes, Nesting, PerLane};
 pub(crate) use link::Link;
 pub(crate) use queue::only_lane;
+pub(crate) use quickly::{Rows, quickly};
 pub(crate) use sliding::{Mergeable, Slide, Tick, mergeable, slidable};
 pub(crate) use statistic::{Statistic, statistic, summary};
 pub(crate) use step::*;

@@ -9,6 +9,9 @@ use crate::{Error, Result};
 
 /// Something known of all rows so far. Its result is only asked for where it is used.
 pub(crate) trait Statistic: Clone + Send + 'static {
+    /// Whether it only measures its argument or, without one, its data. Their spellings are then not needed.
+    const MEASURES: bool = true;
+
     fn update(&mut self, row: &Row) -> Result<()>;
 
     /// Takes in what it can of many floats at once, and gives those that are left for `update`. Some may be missing,
@@ -174,7 +177,9 @@ impl<S: Statistic> Stage for Summary<S> {
     }
 
     fn absorb(&mut self, scope: Scope, stamps: &[Stamp], data: &Column, args: &[Column]) -> Option<Failure> {
-        let scope = &scope;
+        let (scope, unspelled) = (&scope, args.first().filter(|_| S::MEASURES).map(|arg| [arg.unspelled().clone()]));
+        let args = unspelled.as_ref().map_or(args, |args| args);
+        let data = if S::MEASURES && args.is_empty() { data.unspelled() } else { data };
         match lone_data(data, args) {
             // Adding in another order can change a sum's last digit. Only a table has batches this long, and its layout
             // fixes where they end.
@@ -184,7 +189,8 @@ impl<S: Statistic> Stage for Summary<S> {
             Some(Typed::Floats(floats)) => self.tally_numbers(scope, stamps, floats),
             Some(Typed::Ints(ints)) => self.tally_numbers(scope, stamps, ints),
             _ => {
-                let (input, args) = (&data.view(stamps.len()), views(args, stamps.len()));
+                let input = &if S::MEASURES { data.sparse_view(stamps.len()) } else { data.view(stamps.len()) };
+                let args = views(args, stamps.len());
                 let args = &args[..];
                 self.tally(
                     stamps,

@@ -139,16 +139,16 @@ impl Style for Dialect {
 
     /// It has no branch, so that many bytes are tested at once.
     #[inline(always)]
-    fn are_plain(&self, lines: &[u8]) -> bool {
+    fn are_plain(&self, lines: &[u8], separator: u8) -> bool {
         const ODD: u8 = 1;
         const SIGNED: u8 = 2;
         const CALLS: u8 = 4;
         let marks = |before: u8, byte: u8| {
-            let (starts, ends) = (before == b'\n', byte == b'\n');
-            let is_special = (byte == self.delimiter) | (byte == b'"') | (byte < b' ') & !ends;
+            let (starts, ends) = ((before == b'\n') | (before == separator), (byte == b'\n') | (byte == separator));
+            let is_special = ((byte == self.delimiter) | (byte == b'"') | (byte < b' ')) & !ends;
             let is_odd = is_special | starts & ((byte == b' ') | (byte == b'=')) | ends & (before == b' ');
             let is_signed = starts & ((byte == b'+') | (byte == b'-') | (byte == b'@'));
-            let calls = (byte == b'(') | (byte == b'|') | (byte == b'!');
+            let calls = ((byte == b'(') | (byte == b'|') | (byte == b'!')) & !ends;
             (ODD * u8::from(is_odd)) | (SIGNED * u8::from(is_signed)) | (CALLS * u8::from(calls))
         };
         let mut all = lines.first().map_or(0, |&first| marks(b'\n', first));

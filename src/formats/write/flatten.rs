@@ -3,7 +3,7 @@
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
-use crate::data::{Batch, Column, Keys, Text, Value};
+use crate::data::{Batch, Column, PerShape, Text, Value};
 
 /// What a batch holds at one path, objects aside: those have leaves of their own.
 pub(crate) struct Leaf {
@@ -41,7 +41,7 @@ pub(crate) fn leaves(batch: &Batch) -> Vec<Leaf> {
 /// [`leaves`] for a table whose cells have types.
 #[cfg(feature = "parquet")]
 pub(crate) fn typed_leaves(batch: &Batch) -> Vec<Leaf> {
-    let typed = |leaf: Leaf| Leaf { column: leaf.column.spelled().into_owned(), ..leaf };
+    let typed = |leaf: Leaf| Leaf { column: leaf.column.spelled(), ..leaf };
     leaves(batch).into_iter().map(typed).collect()
 }
 
@@ -75,8 +75,8 @@ struct Node {
     path: Vec<Text>,
     leaf: Option<usize>,
     children: IndexMap<Text, Node, RandomState>,
-    /// The keys of the last object and their children, which saves objects of one shape the look-ups.
-    shape: (Keys, Vec<usize>),
+    /// The child for each key, which saves objects of a known shape the look-ups.
+    shapes: PerShape<Vec<usize>>,
 }
 
 impl Node {
@@ -89,16 +89,14 @@ impl Node {
         if object.keys().is_empty() {
             return self.set(Value::Null, row, rows, found);
         }
-        if *object.keys() != self.shape.0 {
-            self.shape.0 = object.keys().clone();
-            self.shape.1.clear();
-            for key in object.keys().iter() {
-                let entry = self.children.entry(key.clone());
-                self.shape.1.push(entry.index());
-                entry.or_insert_with(|| Self::at(below(&self.path, key)));
-            }
-        }
-        for (&child, value) in self.shape.1.iter().zip(object.values()) {
+        let child = |key: &Text| {
+            let entry = self.children.entry(key.clone());
+            let child = entry.index();
+            entry.or_insert_with(|| Self::at(below(&self.path, key)));
+            child
+        };
+        let children = self.shapes.of(object.keys()).get_or_insert_with(|| object.keys().iter().map(child).collect());
+        for (&child, value) in children.iter().zip(object.values()) {
             self.children[child].add(value, row, rows, found);
         }
     }

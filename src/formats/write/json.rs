@@ -85,7 +85,7 @@ impl Style for Quoted {
     }
 
     #[inline(always)]
-    fn are_plain(&self, lines: &[u8]) -> bool {
+    fn are_plain(&self, lines: &[u8], _: u8) -> bool {
         let mut escapes = 0;
         for &byte in lines {
             escapes |= u8::from((byte == b'"') | (byte == b'\\') | (byte < b' ') & (byte != b'\n'));

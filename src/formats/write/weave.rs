@@ -1,12 +1,14 @@
 //! The rows of a text, woven from columns and the fixed text between them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use fearless_simd::{Level, dispatch};
 
+use crate::data::json_read::{Extent, lanes};
 use crate::data::spell::{self, Rfc3339, Room};
-use crate::data::{Column, Stamp, Text, Texts, Typed, Value, View};
+use crate::data::{Column, RawCells, Sheet, Stamp, Texts, Typed, Value, View};
 
 /// How a format writes values.
 pub(super) trait Style {
@@ -18,8 +20,8 @@ pub(super) trait Style {
     /// Whether it is sure to write as it is the text in the first `len` of these bytes.
     fn is_plain(&self, bytes: &[u8; 16], len: usize) -> bool;
 
-    /// The same for many texts. Each is followed by a line break, and holds none.
-    fn are_plain(&self, lines: &[u8]) -> bool;
+    /// The same for many texts. Each is followed by a line break or the `separator`, and holds neither.
+    fn are_plain(&self, lines: &[u8], separator: u8) -> bool;
 }
 
 /// A table's row of one empty cell. As a blank line it would be skipped.
@@ -41,6 +43,8 @@ pub(super) enum Source<'a> {
     Codes(&'a [u32], &'a [Value]),
     /// With whether each is plain, unless all are.
     Texts(Cow<'a, Texts>, Vec<bool>),
+    /// Plain cells, or runs of them, the last of which has this place.
+    Cells(&'a Sheet, Cow<'a, [Extent]>, usize),
     Values(View<'a>),
     /// Fixed text that is too long to copy at once, or that a row without holes ends in.
     Fixed(Vec<u8>),
@@ -54,11 +58,13 @@ pub(super) struct Template<'a, S> {
     holes: Vec<(Vec<u8>, Source<'a>)>,
     /// What follows the last hole.
     pub text: Vec<u8>,
+    /// The last sheet, and whether its cells are all plain.
+    sheet: Option<(&'a Sheet, bool)>,
 }
 
 impl<'a, S: Style> Template<'a, S> {
     pub fn new(style: &'a S, stamps: &'a [Stamp]) -> Self {
-        Self { style, stamps, holes: Vec::new(), text: Vec::new() }
+        Self { style, stamps, holes: Vec::new(), text: Vec::new(), sheet: None }
     }
 
     pub fn hole(&mut self, source: Source<'a>) {
@@ -71,27 +77,49 @@ impl<'a, S: Style> Template<'a, S> {
             (_, Some(Typed::Ints(ints))) => Source::Ints(ints),
             (_, Some(Typed::Floats(floats))) => Source::Floats(floats),
             (_, Some(Typed::Truths(truths))) => Source::Truths(truths),
+            _ if let Some(texts) = column.long_texts(self.stamps.len()) => self.texts(texts),
             (_, Some(Typed::Codes(codes, texts))) => Source::Codes(codes, texts),
-            (_, Some(Typed::Cells(cells))) if S::IS_TABLE => self.texts(Cow::Borrowed(cells)),
-            _ => column.texts().map_or_else(|| Source::Values(column.view(self.stamps.len())), |it| self.texts(it)),
+            (_, Some(Typed::Cells(raw))) if S::IS_TABLE && self.is_plain(&raw.sheet) => return self.cells(raw),
+            (_, Some(Typed::Cells(raw))) if S::IS_TABLE => self.texts(Cow::Owned(raw.to_texts())),
+            _ => Source::Values(column.view(self.stamps.len())),
         };
         self.hole(source);
     }
 
     fn texts(&self, texts: Cow<'a, Texts>) -> Source<'a> {
-        let are_plain = |lines: &[u8], count: usize| {
-            memchr::memchr_iter(b'\n', lines).count() <= count
-                && dispatch!(Level::new(), _simd => self.style.are_plain(lines))
-        };
         let rows = self.stamps.len();
-        let doubtful = if are_plain(texts.lines(0..rows), texts.present(rows)) { 0 } else { rows };
-        let plain = (0..doubtful).map(|row| are_plain(texts.lines(row..row + 1), 1)).collect();
+        let doubtful = if self.are_plain(texts.lines(0..rows), texts.present(rows), b'\n') { 0 } else { rows };
+        let plain = (0..doubtful).map(|row| self.are_plain(texts.lines(row..row + 1), 1, b'\n')).collect();
         Source::Texts(texts, plain)
+    }
+
+    /// Adds plain cells to the last hole if they follow its own in their sheet, and otherwise as a new one.
+    fn cells(&mut self, raw: &'a RawCells) {
+        if let Some((_, Source::Cells(sheet, spans, place))) = self.holes.last_mut()
+            && std::ptr::eq(*sheet, &*raw.sheet)
+            && (*place + 1, &self.text[..]) == (raw.place, &[sheet.delimiter][..])
+            && raw.extend(spans)
+        {
+            *place = raw.place;
+            return self.text.clear();
+        }
+        self.hole(Source::Cells(&raw.sheet, Cow::Borrowed(&raw.cells), raw.place));
+    }
+
+    fn is_plain(&mut self, sheet: &'a Sheet) -> bool {
+        let known = self.sheet.filter(|(known, _)| std::ptr::eq(*known, sheet)).map(|(_, is_plain)| is_plain);
+        let is_plain = known.unwrap_or_else(|| self.are_plain(sheet.lines.as_bytes(), sheet.rows, sheet.delimiter));
+        self.sheet.insert((sheet, is_plain)).1
+    }
+
+    fn are_plain(&self, lines: &[u8], count: usize, separator: u8) -> bool {
+        memchr::memchr_iter(b'\n', lines).count() <= count
+            && dispatch!(Level::new(), _simd => self.style.are_plain(lines, separator))
     }
 
     /// A row for each stamp. `row_bytes` is what one took lately, so that the buffer seldom grows.
     pub fn weave(self, row_bytes: &AtomicUsize) -> Vec<u8> {
-        let (Self { style, stamps, holes, text }, mut strands) = (self, Vec::new());
+        let (Self { style, stamps, holes, text, .. }, mut strands) = (self, Vec::new());
         for (text, source) in holes {
             Strand::add_text(text, &mut strands);
             strands.push(Strand { source, after: [0; _], after_len: 0 });
@@ -134,7 +162,7 @@ fn weave<S: Style>(style: &S, stamps: &[Stamp], strands: &mut [Strand], page: &m
         let start = at;
         for Strand { source, after, after_len } in &mut *strands {
             let mut room = reach(page, at);
-            let len = match room.first_chunk_mut().and_then(|room| source.write(row, stamp, style, room)) {
+            let len = match source.write(row, stamp, style, room.first_chunk_mut().expect("a room is in reach")) {
                 Some(len) => len % 128,
                 None => {
                     at = source.write_any(row, style, &mut scratch, page, at);
@@ -189,19 +217,19 @@ impl Source<'_> {
             Self::Floats(_) | Self::Truths(_) => return Some(null(room)),
             Self::Texts(texts, plain) => {
                 let Some(range) = texts.range(row) else { return Some(null(room)) };
-                let window = texts.window(range.start).filter(|it| range.len() <= it.len())?;
-                return (plain.get(row) != Some(&false)).then(|| plain_text::<S, _>(window, range.len(), room));
+                let lines = (plain.get(row) != Some(&false)).then(|| texts.lines(0..texts.len()))?;
+                return short_part::<S>(lines, range, room);
             }
+            Self::Cells(sheet, cells, _) => return short_part::<S>(sheet.lines.as_bytes(), cells[row].range(), room),
             Self::Fixed(text) => return text.is_empty().then_some(0),
             Self::Codes(codes, texts) => &texts[codes[row] as usize],
             Self::Values(values) => &values[row],
         };
-        let short = |text: &Text, room: &mut Room| {
-            let (bytes, len) = (text.padded()?, text.len());
-            style.is_plain(&bytes, len).then(|| plain_text::<S, _>(&bytes, len, room))
-        };
         match value {
-            Value::Text(text) => short(text, room),
+            Value::Text(text) => {
+                let (bytes, len) = (text.padded()?, text.len());
+                if style.is_plain(&bytes, len) { Some(plain_text::<S, _>(&bytes, len, room)) } else { None }
+            }
             Value::Float(float) => Some(spell::float(*float, room)),
             Value::Int(int) => Some(spell::int(*int, room)),
             Value::Bool(truth) => Some(spell::truth(*truth, room)),
@@ -222,6 +250,7 @@ impl Source<'_> {
     ) -> usize {
         scratch.clear();
         match self {
+            Self::Cells(sheet, cells, _) => return place(&sheet.lines.as_bytes()[cells[row].range()], page, at),
             Self::Fixed(text) => return place(text, page, at),
             Self::Texts(texts, plain) if let (Some(text), None | Some(true)) = (texts.bytes(row), plain.get(row)) => {
                 let quote = if S::IS_TABLE { &[][..] } else { b"\"" };
@@ -234,6 +263,13 @@ impl Source<'_> {
         }
         place(scratch, page, at)
     }
+}
+
+/// [`plain_text`] for a part of `bytes`, if it can be copied at once.
+#[inline(always)]
+fn short_part<S: Style>(bytes: &[u8], part: Range<usize>, room: &mut Room) -> Option<usize> {
+    let (window, len) = (lanes::window::<64>(bytes, part.start)?, part.end - part.start);
+    if len <= window.len() { Some(plain_text::<S, _>(window, len, room)) } else { None }
 }
 
 /// Writes the text in the first `len` of `bytes`, which needs no escape.

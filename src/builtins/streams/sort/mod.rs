@@ -11,7 +11,7 @@ use self::codec::{RowReader, RowShapes};
 use self::rank::Rank;
 use self::rows::{Rows, parts};
 use crate::data::packed::Encoder;
-use crate::data::{BATCH_ROWS, Batch, Column, Lane, Number};
+use crate::data::{BATCH_ROWS, Batch, Column, Lane, Number, Typed};
 use crate::engine::*;
 use crate::{Error, Result, threads};
 
@@ -44,6 +44,13 @@ struct Sort {
 }
 
 impl Sort {
+    /// The rows that may still be among those wanted, where a column of floats shows that at once.
+    fn contenders(&self, batch: &Batch, keys: &Column) -> Option<Vec<u32>> {
+        let Typed::Floats(floats) = keys.typed()? else { return None };
+        let worst = self.lanes.get(only_lane(&batch.stamps)? as usize)?.worst?.float()?;
+        Some((0..batch.len() as u32).filter(|&row| floats[row as usize] <= worst).collect())
+    }
+
     /// Gives sorted rows that are all in memory, and has several threads fetch them.
     fn give_many(&self, rows: &Rows, end: End, threads: usize, out: Sink) -> Flow {
         const FETCHED_BYTES: usize = 2 << 20;
@@ -71,8 +78,12 @@ fn spill_error(error: io::Error) -> Error {
 }
 
 impl Stage for Sort {
-    fn push(&mut self, scope: Scope, batch: Batch, args: &[Column], _: Sink) -> Flow {
-        let keys = args.first().map(|keys| keys.view(batch.len()));
+    fn push(&mut self, scope: Scope, mut batch: Batch, args: &[Column], _: Sink) -> Flow {
+        let mut keys = args.first().map(|keys| keys.unspelled().clone());
+        if let Some(rows) = keys.as_ref().and_then(|keys| self.contenders(&batch, keys)) {
+            (batch, keys) = (batch.select(&rows), keys.map(|keys| keys.select(&rows)));
+        }
+        let keys = keys.as_ref().map(|keys| keys.view(batch.len()));
         let mut write = self.shapes.writer(&batch.data, batch.len());
         for (row, stamp) in batch.stamps.iter().enumerate() {
             let by_time = || Ok((Rank::of_number(Number::Int(stamp.time.0)), None));

@@ -49,6 +49,11 @@ impl Rank {
         Self(TEXT | u128::from_be_bytes(bytes))
     }
 
+    /// The nearest float, if it is a number's.
+    pub fn float(self) -> Option<f64> {
+        (self.0 < TEXT).then(|| f64::from_bits(turn((self.0 >> 56) as i64 ^ i64::MIN) as u64))
+    }
+
     pub fn is_of_long_text(self) -> bool {
         self.0 & TEXT != 0 && usize::from((self.0 >> 32) as u8) > PREFIX
     }

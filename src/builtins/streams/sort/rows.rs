@@ -29,7 +29,7 @@ pub(super) struct Rows {
     /// Sorted runs. Each row is its rank, and then as in `bytes`.
     runs: Vec<File>,
     /// A row that ranks higher cannot be among those that are wanted.
-    worst: Option<Rank>,
+    pub worst: Option<Rank>,
 }
 
 pub(super) const LEN_BYTES: usize = size_of::<u32>();

@@ -9,11 +9,11 @@ use regex::{Regex, RegexBuilder};
 
 use self::matcher::Matcher;
 use super::search::{Pattern, search};
-use super::{Answer, on_text, text_test};
+use super::textual::{rewriting, testing};
 use crate::data::cell::Typing;
 use crate::data::json_read::Extent;
 use crate::data::{Column, Keys, Text, Types, Value};
-use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row, scalar};
+use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row};
 use crate::limits::describe_bytes;
 use crate::{Argument, Error, Result, Transform};
 
@@ -30,12 +30,13 @@ pub fn transforms() -> Vec<Transform> {
         .types(Types::SCALAR, Types::BOOLEAN)
         .keywords(&["match", "test", "grep", "pattern"])
         .example(r#"regex("^5\d\d$")"#, "[503, 200]", "[true, false]"),
-        Transform::scalar(
+        Transform::operator(
             "replace",
             "The text with every match of `re` replaced. In `with`, `$1` or `${name}` is a group, and `$$` is a \
              dollar sign.",
             replace,
         )
+        .stateless()
         .argument(Argument::constant("re"))
         .argument(Argument::constant("with"))
         .types(Types::SCALAR, Types::STRING.or_null())
@@ -92,7 +93,7 @@ fn matches(args: &mut Arguments) -> Result<Body> {
     let ignores_context = regex_syntax::parse(regex.as_str()).is_ok_and(|it| it.properties().look_set().is_empty());
     Ok(match ignores_context {
         true => search(regex),
-        false => scalar(move |row| text_test(row.data(), |text| regex.is_match(text))),
+        false => testing(move |text| regex.is_match(text)),
     })
 }
 
@@ -129,10 +130,13 @@ impl Operator for Capture {
     fn all(&mut self, scope: Scope, stamps: &mut Stamps, input: &Column, args: &[Column]) -> Partial {
         // The matches one after another, and where each group lies among them.
         let (mut found, mut cells) = (String::new(), vec![Vec::new(); self.groups.len()]);
+        let (input, unread) = (input.unspelled(), Column::default());
+        let texts = input.texts();
+        let (input, mut texts) = (if texts.is_some() { &unread } else { input }, texts.as_ref().map(|it| it.iter()));
         let matches = each_row(scope, stamps, input, args, |row| {
-            let text = row.data().to_text()?;
-            let Some((text, whole)) = text.as_ref().and_then(|it| Some((it.as_str(), self.matcher.find(it, 0)?)))
-            else {
+            let value = row.data().to_text()?;
+            let text = texts.as_mut().map_or(value.as_ref().map(|text| text.as_str()), |texts| texts.next()?);
+            let Some((text, whole)) = text.and_then(|text| Some((text, self.matcher.find(text, 0)?))) else {
                 return Ok(Value::Null);
             };
             row.limits().check_bytes(self.groups.iter().map(|&group| self.matcher.group(group).len()).sum())?;
@@ -174,14 +178,15 @@ enum Piece {
     Group(usize),
 }
 
-fn replace(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {
+fn replace(args: &mut Arguments) -> Result<Body> {
     let (regex, with) = (compile(args)?, args.text(1)?);
     let pieces = args.convert(1, |_| pieces(&with, &regex))?;
-    let (mut matcher, mut replaced) = (Matcher::new(regex), String::new());
-    Ok(on_text(move |text, row| {
-        replaced.clear();
-        let mut add =
-            |part: &str| row.limits().check_bytes(replaced.len() + part.len()).map(|()| replaced.push_str(part));
+    let mut matcher = Matcher::new(regex);
+    Ok(rewriting(move |text, out, limits| {
+        let start = out.len();
+        let mut add = |part: &str| {
+            limits.check_bytes(out.len() - start + part.len()).map(|()| out.extend_from_slice(part.as_bytes()))
+        };
         let (mut from, mut done) = (Some(0), None);
         while let Some(found) = from.and_then(|from| matcher.find(text, from)) {
             // An empty match moves on by a character, and does not count right after another match.
@@ -198,9 +203,7 @@ fn replace(args: &mut Arguments) -> Result<impl Answer<Option<Text>> + use<>> {
                 })?;
             }
         }
-        let Some(done) = done else { return Ok(text.clone()) };
-        add(&text[done..])?;
-        Ok(Text::new(&replaced))
+        add(&text[done.unwrap_or(0)..])
     }))
 }
 

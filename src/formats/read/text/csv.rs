@@ -1,14 +1,13 @@
 //! The rows of a CSV file as records.
 
-use std::borrow::Cow;
-
+use super::cells::{self, Unread};
 use super::grid::{Grid, STRETCH};
-use super::rows::{Marks, NoRow, Rows, bare, is_blank, unquote};
+use super::rows::{Marks, NoRow, Rows, bare, is_blank};
 use super::syntax::{Scan, Stop, Syntax, Wants};
 use crate::Error;
-use crate::data::cell::{Typing, is_text};
+use crate::data::cell::Typing;
 use crate::data::json_read::{Cells, Extent, Row};
-use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text, Texts, Typed, Value};
+use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text};
 use crate::formats::read::part::Spelling;
 
 /// Wide tables come in smaller batches.
@@ -73,7 +72,15 @@ impl Csv {
         };
         (scan.len, scan.lines) = (last.extent.range().end + 1, lines);
         for (&place, cells) in self.places.iter().zip(self.cells.chunks_mut(self.room)) {
-            self.grid.column(place, &mut cells[first..scan.rows.len()]);
+            let cells = &mut cells[first..scan.rows.len()];
+            self.grid.column(place, cells);
+            // Without the `\r` of a line break, the last cells can be taken in bulk like any others.
+            let has_return = |cell: &Extent| bytes[cell.range()].ends_with(b"\r");
+            if has_return(&cells[0]) {
+                for cell in cells.iter_mut().filter(|cell| has_return(cell)) {
+                    *cell = Extent::new(cell.range().start, cell.range().end - 1);
+                }
+            }
         }
         true
     }
@@ -109,62 +116,23 @@ impl Csv {
 
     fn columns(&self, text: &str, rows: &[u32], fields: &Fields, spelling: Spelling) -> Column {
         let keys = if fields.whole { self.dialect.names.clone() } else { fields.keys() };
-        let is_needed = |name| !(fields.whole && self.overwritten.contains(name));
-        let column = |name| if is_needed(name) { self.column(text, rows, name, spelling) } else { Column::default() };
-        let columns = keys.iter().map(column).collect();
+        let needed = |(at, name): (usize, &Text)| {
+            let cells = self.cells(name).filter(|_| !(fields.whole && self.overwritten.contains(name)))?.pick(rows);
+            let typing = (!self.dialect.untyped.contains(name)).then(|| Typing {
+                decimal_comma: self.dialect.delimiter == b';',
+                grouped: self.dialect.grouped.position(name).is_some(),
+                keep_spelling: spelling != Spelling::Dropped,
+            });
+            Some((at, Unread { place: self.dialect.names.position(name)?, cells, typing }))
+        };
+        let mut columns = vec![Column::default(); keys.len()];
+        let mut unread = Vec::from_iter(keys.iter().enumerate().filter_map(needed));
+        unread.sort_by_key(|(_, column)| column.place);
+        let (positions, unread): (Vec<_>, Vec<_>) = unread.into_iter().unzip();
+        for (at, column) in positions.into_iter().zip(cells::read(text, &unread, self.dialect.delimiter, spelling)) {
+            columns[at] = column;
+        }
         Column::records(keys, columns)
-    }
-
-    fn column(&self, text: &str, rows: &[u32], name: &Text, spelling: Spelling) -> Column {
-        let Some(cells) = self.cells(name).map(|cells| cells.pick(rows)) else { return Column::default() };
-        if self.dialect.untyped.contains(name) {
-            let as_text = |cell| Some(&*unquote(text, cell)).filter(|text| !text.is_empty()).into();
-            return Column::filled(cells.len(), |row, slot| *slot = as_text(cells[row]));
-        }
-        let (decimal_comma, grouped) = (self.dialect.delimiter == b';', self.dialect.grouped.position(name).is_some());
-        let typing = Typing { decimal_comma, grouped, keep_spelling: spelling != Spelling::Dropped };
-        let lengths = cells.iter().map(|cell| cell.len());
-        if spelling == Spelling::Passed
-            && typing == Typing::SPELLED
-            && let Some(room) = Texts::if_fitting(lengths.clone())
-        {
-            return Typed::Cells(unquoted(text, &cells, room)).into();
-        }
-        let is_text = |&cell: &Extent| cell.is_empty() || is_text(&text.as_bytes()[bare(text.as_bytes(), cell).0]);
-        if let Some(room) = cells.iter().take(4).all(is_text).then(|| Texts::if_long(lengths)).flatten() {
-            return typing.of_texts(Cow::Owned(unquoted(text, &cells, room)));
-        }
-        let inside = |cell: &Extent| Extent::from(bare(text.as_bytes(), *cell).0);
-        let is_bare = cells.iter().take(4).all(|cell| inside(cell).len() == cell.len());
-        let cells = &cells[..];
-        typing.column(
-            text,
-            &if is_bare { Cow::from(cells) } else { cells.iter().map(inside).collect() },
-            #[inline(always)]
-            move |row, slot| store(typing, text, cells[row], slot),
-        )
-    }
-}
-
-/// `texts` with those of `cells`. An empty one is `null`.
-fn unquoted(text: &str, cells: &[Extent], mut texts: Texts) -> Texts {
-    let inside = |&cell: &Extent| Some(bare(text.as_bytes(), cell).0).filter(|inside| !inside.is_empty());
-    texts.gather(text.as_bytes(), cells.iter().map(inside));
-    if memchr::memchr(b'"', texts.lines(0..cells.len())).is_some() {
-        texts.clear();
-        cells.iter().for_each(|&cell| texts.push(Some(&*unquote(text, cell)).filter(|text| !text.is_empty())));
-    }
-    texts
-}
-
-/// Puts the value of a cell, with any quotes and spaces, in an empty slot.
-#[inline(always)]
-fn store(typing: Typing, text: &str, cell: Extent, slot: &mut Value) {
-    match bare(text.as_bytes(), cell) {
-        (inside, true) if memchr::memchr(b'"', &text.as_bytes()[inside.clone()]).is_some() => {
-            *slot = Value::from(&*unquote(text, cell))
-        }
-        (inside, _) => typing.store(text, inside, slot),
     }
 }
 

@@ -41,6 +41,25 @@ struct Carry {
     closing_and_return: u64,
 }
 
+impl Carry {
+    /// Takes the next 64 bytes. Gives those in quotes, and those where a quote is odd.
+    #[inline(always)]
+    fn pass(&mut self, quotes: u64, edges: u64, breaks: u64, returns: u64) -> (u64, u64) {
+        // From each opening quote up to its closing one. A doubled quote closes, and opens again.
+        let parity = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |bits, shift| bits ^ bits << shift);
+        let quoted = parity ^ self.quoted.wrapping_neg();
+        let closing = quotes & !quoted;
+        let after_closing = closing << 1 | self.closing;
+        let returns = after_closing & returns & !breaks;
+        let odd = quotes & quoted & !(edges << 1 | self.edge | after_closing)
+            | after_closing & !(edges | quotes | returns)
+            | (returns << 1 | self.closing_and_return) & !breaks;
+        let [quoted_last, edge, closing, closing_and_return] = [quoted, edges, closing, returns].map(|bits| bits >> 63);
+        *self = Self { quoted: quoted_last, edge, closing, closing_and_return };
+        (quoted, odd)
+    }
+}
+
 impl Grid {
     /// For rows of `width` cells, given the delimiter and the line break.
     pub(super) fn new(separators: [u8; 2], width: usize) -> Self {
@@ -53,41 +72,36 @@ impl Grid {
         self.start = start;
         let stretch = &bytes[start..bytes.len().min(start + STRETCH)];
         dispatch!(Level::new(), simd => {
-            let counts = self.find_ends(simd, stretch.as_chunks().0);
+            let chunks = stretch.as_chunks().0;
+            let counts = match self.find_ends::<false>(simd, chunks) {
+                None => self.find_ends::<true>(simd, chunks).unwrap_or_default(),
+                Some(counts) => counts,
+            };
             let found = if self.is_regular(stretch, &counts) { counts.rows } else { 0 };
             self.add_rows(found.min(most - rows.len()), counts.quoted_breaks > 0, lines, rows)
         })
     }
 
+    /// Without `QUOTES`, this takes two thirds of the time, and gives up on a stretch that has any.
     #[inline(always)]
-    fn find_ends(&mut self, simd: impl Simd, chunks: &[[u8; 64]]) -> Counts {
+    fn find_ends<const QUOTES: bool>(&mut self, simd: impl Simd, chunks: &[[u8; 64]]) -> Option<Counts> {
         let ([delimiter, line_break], mut counts) = (self.separators, Counts::default());
-        let (mut carry, mut has_quotes) = (Carry { edge: 1, ..Carry::default() }, false);
+        let (mut carry, ends) = (Carry { edge: 1, ..Carry::default() }, &mut *self.ends);
         for (at, (chunk, quoted_breaks)) in chunks.iter().zip(&mut *self.quoted_breaks).enumerate() {
             let chunk = u8x64::load_array_ref(simd, chunk);
-            let (breaks, quotes) = (chunk.simd_eq(line_break).to_bitmask(), chunk.simd_eq(b'"').to_bitmask());
-            let edges = chunk.simd_eq(delimiter).to_bitmask() | breaks;
+            let (breaks, quotes) = (chunk.simd_eq(line_break), chunk.simd_eq(b'"'));
+            let (edges, breaks) = ((chunk.simd_eq(delimiter) | breaks).to_bitmask(), breaks.to_bitmask());
             let (mut counted, mut odd) = (u64::MAX, 0);
-            *quoted_breaks = (0, counts.quoted_breaks);
-            // Testing each chunk for quotes would be mispredicted all the time where there are some.
-            has_quotes |= quotes != 0;
-            if has_quotes {
-                // From each opening quote up to its closing one. A doubled quote closes, and opens again.
-                let parity = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |bits, shift| bits ^ bits << shift);
-                let quoted = parity ^ carry.quoted.wrapping_neg();
-                let closing = quotes & !quoted;
-                let after_closing = closing << 1 | carry.closing;
-                let returns = after_closing & chunk.simd_eq(b'\r').to_bitmask() & !breaks;
-                odd = quotes & quoted & !(edges << 1 | carry.edge | after_closing)
-                    | after_closing & !(edges | quotes | returns)
-                    | (returns << 1 | carry.closing_and_return) & !breaks;
+            if QUOTES {
+                let quoted;
+                (quoted, odd) = carry.pass(quotes.to_bitmask(), edges, breaks, chunk.simd_eq(b'\r').to_bitmask());
                 counted = !quoted & !odd & odd.wrapping_sub(1);
-                quoted_breaks.0 = breaks & quoted;
+                *quoted_breaks = (breaks & quoted, counts.quoted_breaks);
                 counts.quoted_breaks += quoted_breaks.0.count_ones();
-                (carry.quoted, carry.closing, carry.closing_and_return) = (quoted >> 63, closing >> 63, returns >> 63);
+            } else if quotes.any_true() {
+                return None;
             }
-            carry.edge = edges >> 63;
-            let room = self.ends[1 + counts.cells % STRETCH..].first_chunk_mut().expect("the list has room to spare");
+            let room = ends[1 + counts.cells % STRETCH..].first_chunk_mut()?;
             places::list(simd, edges & counted, 64 * at as u16, room);
             counts.cells += (edges & counted).count_ones() as usize;
             counts.rows += (breaks & counted).count_ones() as usize;
@@ -95,7 +109,7 @@ impl Grid {
                 break;
             }
         }
-        counts
+        Some(counts)
     }
 
     /// If a line break is wherever a row must end, none is left for any other place.

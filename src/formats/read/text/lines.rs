@@ -30,10 +30,9 @@ impl Syntax for Lines {
             return Column::default();
         }
         let line = |&row: &u32| self.0[row as usize].range();
-        let Some(mut texts) = Texts::if_long(rows.iter().map(|row| line(row).len())) else {
+        if !Texts::are_long(rows.iter().map(|row| line(row).len())) {
             return Column::filled(rows.len(), |at, slot| Text::store(text, line(&rows[at]), slot));
-        };
-        texts.gather(text.as_bytes(), rows.iter().map(|row| Some(line(row))));
-        Typed::Texts(texts).into()
+        }
+        Typed::Texts(Texts::gather(text.as_bytes(), rows.iter().map(|row| Some(line(row))))).into()
     }
 }

@@ -1,6 +1,7 @@
 //! Inputs that are text: JSON, CSV and plain lines.
 
 mod blocks;
+mod cells;
 mod csv;
 mod decoder;
 mod grid;

@@ -30,9 +30,10 @@ pub(super) fn list(simd: impl Simd, bits: u64, first: u16, room: &mut Room) {
         }
         return;
     }
-    let (mut first, mut len) = (u16x8::splat(simd, first), 0);
-    for byte in bits.to_le_bytes() {
-        (u16x8::load_array_ref(simd, &PLACES[usize::from(byte)]) + first).store_slice(&mut room[len..len + 8]);
-        (first, len) = (first + 8, len + byte.count_ones() as usize);
+    let first = u16x8::splat(simd, first);
+    for shift in [0, 8, 16, 24, 32, 40, 48, 56] {
+        let (places, before) =
+            (&PLACES[usize::from((bits >> shift) as u8)], bits.unbounded_shl(64 - shift).count_ones() as usize);
+        (u16x8::load_array_ref(simd, places) + first + shift as u16).store_slice(&mut room[before..before + 8]);
     }
 }
