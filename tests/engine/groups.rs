@@ -83,6 +83,22 @@ fn map_gives_each_keys_last_output() {
 }
 
 #[test]
+fn what_stands_beside_the_key_is_that_of_the_last_row() {
+    for seed in 0..200 {
+        let random = &mut Rng::with_seed(seed);
+        let (value, input) = (scripts::value(random, seed as u32 % 3), series(random, 30));
+        let last = |(_, group): (_, Vec<_>)| run(&mut compile(&value), &group).pop().map(|last| last.d);
+        let t = input[input.len() - 1].t;
+        let expected = Vec::from_iter(by_key(&input).into_iter().filter_map(last).map(|d| Datapoint { t, d }));
+        let text = format!("map($ > 2, {{a: [key, {value}], n: count}}) | each | .a[1]");
+        assert!(close(&run(&mut compile(&text), &input), &expected), "{text}");
+    }
+    let input = [Datapoint::at(0, Object::from_iter([("k".into(), "a".into()), ("v".into(), 7.into())]))];
+    let outputs = run(&mut compile("map(.k, {a: [key, .v], n: count})"), &input);
+    assert_eq!(outputs[0].d.to_string(), r#"{"a":{"a":["a",7],"n":1}}"#);
+}
+
+#[test]
 fn if_last_gives_the_last_output() {
     holds("PIPE | if last", |input, pipe| pipe(input).pop().into_iter().collect());
 }

@@ -34,6 +34,63 @@ fn cells_that_look_like_numbers_are_typed_as_they_are_alone() {
 }
 
 #[test]
+fn cells_that_look_like_words_are_typed_as_they_are_alone() {
+    let truths = || vec("true|false|TRUE|False", 4..40);
+    let words =
+        vec(prop_oneof![4 => "[a-zé][a-z é:0-9]{0,16}[a-zé]", 1 => "true|FALSE|truest|fals|1e5|10-3|-|"], 1..100);
+    for_all(
+        200,
+        prop_oneof![truths(), (truths(), words.clone()).prop_map(|it| [it.0, it.1].concat()), words],
+        |cells| {
+            let values = Vec::from_iter(cells.iter().map(|cell| Value::from_cell(cell)));
+            let expected = Vec::from_iter(values.iter().map(|value| format!("0 {value}")));
+            let table =
+                String::from_iter(["v,n\n".into()].into_iter().chain(cells.iter().map(|cell| format!("{cell},1\n"))));
+            let records =
+                String::from_iter(values.iter().map(|value| format!("{{\"v\":{value}}}\n").replace("bé", "b\\u00e9")));
+            for text in [table, records] {
+                let options = ReadOptions { notimestamp: true, ..ReadOptions::default() };
+                assert_eq!(run_on(".v", vec![bytes("in", text)], &options, 1).ok(), expected);
+            }
+        },
+    );
+}
+
+#[test]
+fn long_columns_give_what_single_rows_give() {
+    let mut random = fastrand::Rng::with_seed(9);
+    let mut record = |row: usize| {
+        let float = if random.u8(..20) == 0 { "null".into() } else { format!("{:.2}", random.f64() * 40.0 - 9.0) };
+        let text = ["pump one has stopped", "Ölstand zu niedrig!", "ok", "pump two has stopped"][random.usize(..4)];
+        let text = if row == 2200 { Value::Null } else { text.into() };
+        format!("{{\"v\":{float},\"n\":{},\"b\":{},\"s\":{text}}}\n", random.i8(-3..9), random.bool())
+    };
+    let records = Vec::from_iter((0..2500).map(&mut record));
+    for script in [
+        "if .v > prev:.v and .v > next:.v",
+        "[.n | prev(3), .v | next(2), .b | next, .s | prev, .v | prev(2000), last]",
+        "by(i > 1500, .v - (.v | next(70)))",
+        "{a: .v:floor, b: .v:round(1), c: .v:sqrt, d: .v:bucket(0.1), e: .n * 3, f: .n / 2, g: .n % (.n - 1), h: .n ^ 40}",
+        ".s | [upper, length, startswith(\"pump\"), replace(\"p\", \"pp\"), split(\" \"), capture(\"pump (?<n>\\w+)\")]",
+        "if .s != null | .s + \"/\" + .s:lower",
+        "map(.s, map([.n, .b], count))",
+        "sort(.v) | take(5)",
+    ] {
+        let (mut alone, mut expected) = (Script::compile(script).unwrap(), Vec::new());
+        for record in &records {
+            expected
+                .extend(alone.feed(Datapoint::at(0, Value::from_json(record, &Limits::default()).unwrap())).unwrap());
+        }
+        expected.extend(alone.end().unwrap());
+        let expected = Vec::from_iter(expected.iter().map(|output| format!("0 {}", output.d)));
+        assert!(
+            run_on(script, vec![bytes("in", records.concat())], &ReadOptions::default(), 1).ok() == expected,
+            "{script}"
+        );
+    }
+}
+
+#[test]
 fn operators_on_columns_of_numbers_agree_with_those_on_values() {
     let number = || prop_oneof!["-?[0-9]\\.[0-9]", "-?[0-3]", "900719925474099[1-5]", "0\\.0"];
     for_all(60, vec((number(), number()), 1..4), |pairs| {

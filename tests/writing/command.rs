@@ -37,6 +37,35 @@ fn cells_that_are_passed_along_are_written_as_they_were() {
 }
 
 #[test]
+fn cells_are_written_in_bulk_as_their_values_are() {
+    const PLAIN: [&str; 9] = ["1", "2.50", "-3.0", "7.25", "", "TRUE", "a b", "é", "a text that is not short"];
+    const ODD: [&str; 12] =
+        ["=1", "-f(x)", " x ", "\"a,b\"", "\"a\nb\"", "\"\"", "\"a\"\"b\"", "5\"", "a;b", "a\tb", "\" x\"", "@a|b"];
+    let scripts =
+        ["$", "if i % 3", "pick(\"c\", \"a\", \"b\")", "{b: .b, c: next:.c}", "max(.n)", "map(.a, .n:[max, sum])"];
+    let (scratch, mut random) = (Scratch::new(), fastrand::Rng::with_seed(4));
+    for round in 0..2 * ODD.len() {
+        let row = |row: usize| {
+            let mut cells = [(); 3].map(|()| random.choice(PLAIN).unwrap());
+            if row == 100 && round < ODD.len() {
+                cells[round % 3] = ODD[round];
+            }
+            format!("{},{:.2}{}", cells.join(","), random.f64() * 9.0, ["\n", "\r\n"][round / 2 % 2])
+        };
+        scratch.write("in.csv", String::from_iter(["a,b,c,n\n".into()].into_iter().chain((0..150).map(row))));
+        let run = |script: &str| {
+            let outcome =
+                scratch.run(&["run", script, "in.csv", "--values", "--to", ["csv", "csv", "tsv"][round % 3]], "");
+            assert_eq!(outcome.status, Some(0), "{outcome:?}");
+            outcome.stdout
+        };
+        for script in scripts {
+            assert_eq!(run(script), run(&format!("[$, last] | $(0) | {script}")), "{script} in round {round}");
+        }
+    }
+}
+
+#[test]
 fn a_killed_run_leaves_the_old_file() {
     let (scratch, input) = (Scratch::new(), rows(20_000));
     for name in FILES {
