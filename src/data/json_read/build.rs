@@ -8,9 +8,7 @@ use super::lanes::{self, part, window};
 use super::number;
 use super::scan::{Scanner, escape, plain_end, short_len};
 use super::{Extent, deeper};
-use crate::data::decimal::Decimal;
-use crate::data::decimals::Decimals;
-use crate::data::typing::{self, Notation};
+use crate::data::cells::{Decimal, Decimals, Notation};
 use crate::data::{Column, Keys, Object, Text, Texts, Typed, Value};
 
 /// How many bytes of keys are remembered. Where keys are data, there is no end to them.
@@ -41,8 +39,7 @@ impl Builder {
         if let Some(texts) = self.texts(text, cells) {
             return Typed::Texts(texts).into();
         }
-        typing::column(
-            InJson(text),
+        InJson(text).column(
             cells,
             #[inline(always)]
             |row, slot| self.store(text, cells[row], slot),

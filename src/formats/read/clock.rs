@@ -5,8 +5,8 @@ use std::ops::Range;
 use jiff::tz::TimeZone;
 
 use super::part::Faults;
+use crate::data::cells::Decimals;
 use crate::data::dates::{self, Order, Pattern, Written};
-use crate::data::decimals::Decimals;
 use crate::data::{Column, Fields, Stamp, Text, Time, Value};
 use crate::{Error, Result};
 

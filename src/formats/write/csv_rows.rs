@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicUsize;
 
 use simd_csv::{ZeroCopyReader, ZeroCopyReaderBuilder};
 
-use super::weave::{EMPTY_ROW, Source, Style, Template};
+use super::source::{Source, Style};
+use super::weave::{EMPTY_ROW, Template};
 use super::{Columns, Leaf, TimeOut, WriteOptions};
 use crate::data::json_read::lanes;
 use crate::data::spell::Rfc3339;

@@ -4,7 +4,8 @@ use std::io::{self, Read, Write};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 
-use super::weave::{Source, Style, Template};
+use super::source::{Source, Style};
+use super::weave::Template;
 use super::{Commit, Encoder, Output, Sink, Staged, TimeOut, WriteOptions};
 use crate::Result;
 use crate::data::json_read::lanes;

@@ -9,6 +9,8 @@ mod jobs;
 mod json;
 mod options;
 mod output;
+mod page;
+mod source;
 mod staged;
 mod weave;
 

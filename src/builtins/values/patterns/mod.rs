@@ -10,7 +10,7 @@ use regex::{Regex, RegexBuilder};
 use self::matcher::Matcher;
 use super::search::{Pattern, search};
 use super::textual::{rewriting, testing};
-use crate::data::cell::Typing;
+use crate::data::cells::Typing;
 use crate::data::json_read::Extent;
 use crate::data::{Column, Keys, Text, Types, Value};
 use crate::engine::{Arguments, Body, Operator, Partial, Scope, Stamps, each_row};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 
 use super::rows::{bare, unquote};
-use crate::data::cell::{Typing, is_text};
+use crate::data::cells::{Typing, is_text};
 use crate::data::json_read::Extent;
 use crate::data::{Column, RawCells, Sheet, Texts, Typed, Value};
 use crate::formats::read::part::Spelling;

@@ -5,7 +5,7 @@ use super::grid::{Grid, STRETCH};
 use super::rows::{Marks, NoRow, Rows, bare, is_blank};
 use super::syntax::{Scan, Stop, Syntax, Wants};
 use crate::Error;
-use crate::data::cell::Typing;
+use crate::data::cells::Typing;
 use crate::data::json_read::{Cells, Extent, Row};
 use crate::data::{BATCH_ROWS, Column, Fields, Keys, Text};
 use crate::formats::read::part::Spelling;

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use super::csv::CsvDialect;
 use super::preview::{Preview, ROWS, Row};
 use super::rows::NoRow;
-use crate::data::cell::is_grouped;
+use crate::data::cells::is_grouped;
 use crate::data::dates::{self, Order};
 use crate::data::{Keys, Text, Value};
 use crate::formats::read::ReadOptions;

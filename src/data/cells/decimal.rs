@@ -1,6 +1,6 @@
 //! Numbers with few enough digits for a `u64`, and no exponent, as nearly all are.
 
-use super::{Time, Value};
+use crate::data::{Time, Value};
 
 /// The powers of ten that fit a `u64`.
 const POWERS: [u64; 20] = {
@@ -133,8 +133,8 @@ pub(super) fn over(digits: u64, unit: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::super::json_read::number;
     use super::{Decimal, Value};
+    use crate::data::json_read::number;
 
     #[test]
     fn long_decimals_are_floats_just_where_parsing_and_printing_says_so() {

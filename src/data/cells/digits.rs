@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u8x64;
 
 use super::decimal::LONGEST;
-use super::json_read::Extent;
+use crate::data::json_read::Extent;
 
 /// How many cells are read together.
 pub(super) const LANES: usize = 64;

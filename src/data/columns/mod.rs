@@ -1,10 +1,26 @@
 //! The data of many rows.
 
+mod compact;
+mod measure;
+mod raw_cells;
+mod splice;
+mod texts;
+mod values;
+mod view;
+
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Compact, Fields, Keys, Number, Object, Size, Text, Texts, Typed, Types, Value, Values, View, map_all};
+pub use compact::Compact;
+pub(crate) use compact::{Stored, Typed};
+pub(crate) use raw_cells::{RawCells, Sheet};
+pub(crate) use texts::Texts;
+pub use values::Values;
+pub(crate) use values::{Census, map_all};
+pub use view::View;
+
+use crate::data::{Fields, Keys, Number, Object, Types, Value};
 
 /// The data of a batch's rows. It may hold more rows than the batch, which are ignored. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -69,31 +85,6 @@ impl Column {
     #[inline]
     pub(crate) fn typed(&self) -> Option<&Typed> {
         if let Self::Compact(compact) = self { Some(&compact.typed) } else { None }
-    }
-
-    /// Its rows as texts, if they are kept as such and no values need be made.
-    pub(crate) fn texts(&self) -> Option<Cow<'_, Texts>> {
-        if let Self::Compact(compact) = self { compact.texts() } else { None }
-    }
-
-    /// The first `len` rows as texts, if all are texts or `null` and they are not too large.
-    pub(crate) fn to_texts(&self, len: usize) -> Option<Cow<'_, Texts>> {
-        self.texts().or_else(|| {
-            match self.typed() {
-                Some(Typed::Codes(codes, values)) => Texts::of(codes[..len].iter().map(|&code| &values[code as usize])),
-                Some(_) => None,
-                None if let Self::Same(value) = self => Texts::of(std::iter::repeat_n(value, len)),
-                None => Texts::of(self.view(len).as_slice()?.iter()),
-            }
-            .map(Cow::Owned)
-        })
-    }
-
-    /// [`Column::texts`], or else [`Column::to_texts`] if one of the first few is long.
-    pub(crate) fn long_texts(&self, len: usize) -> Option<Cow<'_, Texts>> {
-        let is_long = |row| matches!(self.get(row), Value::Text(text) if text.len() > Text::INLINE);
-        let may_be = matches!(self, Self::Values(_)) || matches!(self.typed(), Some(Typed::Codes(..)));
-        if may_be && (0..len.min(8)).any(is_long) { self.to_texts(len) } else { self.texts() }
     }
 
     /// This column with any cells typed, for a use that spellings do not matter to.
@@ -190,7 +181,7 @@ impl Column {
         self.pick(&rows)
     }
 
-    pub(super) fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
+    fn pick(&self, rows: &(impl Iterator<Item = usize> + Clone)) -> Self {
         match self {
             Self::Values(values) => values.pick(rows.clone()).into(),
             Self::Compact(compact) if let Some(values) = compact.made() => values.pick(rows.clone()).into(),
@@ -209,52 +200,6 @@ impl Column {
                 self.clone().into_values(len).into()
             }
             _ => self.clone(),
-        }
-    }
-
-    /// The types among the first `len` rows, and perhaps other scalar ones where that saves looking.
-    pub(crate) fn possible_kinds(&self, len: usize) -> Types {
-        match self {
-            Self::Values(values) if let Some(kinds) = values.inline => kinds,
-            _ if let Some(Typed::Cells(_)) = self.typed() => Types::SCALAR,
-            _ => self.kinds(len),
-        }
-    }
-
-    /// Whether one of the first `len` rows is an object.
-    pub(crate) fn has_objects(&self, len: usize) -> bool {
-        match self {
-            Self::Compact(_) => false,
-            Self::Values(values) if values.inline.is_some() => false,
-            Self::Values(values) => values[..len].iter().any(|value| matches!(value, Value::Object(_))),
-            _ => self.kinds(len) == Types::OBJECT,
-        }
-    }
-
-    /// The types among the first `len` rows.
-    pub(crate) fn kinds(&self, len: usize) -> Types {
-        match self {
-            Self::Values(values) => values[..len].iter().fold(Types::NONE, |kinds, value| kinds | value.kind()),
-            Self::Same(value) => value.kind(),
-            Self::Records(_) => Types::OBJECT,
-            Self::Compact(compact) => compact.kinds(len),
-        }
-    }
-
-    /// The bytes of the first `len` rows together, or somewhat more, and their greatest depth.
-    pub(crate) fn total_size(&self, len: usize) -> Size {
-        match self {
-            Self::Values(values) if values.inline.is_none() => {
-                let Size { bytes, depth } = Size::around(values[..len].iter().map(Value::size), 0);
-                Size { bytes, depth: depth - 1 }
-            }
-            Self::Values(_) => Size { bytes: Size::WORD.bytes * len, depth: 0 },
-            Self::Compact(compact) => compact.total_size(len),
-            Self::Same(value) => Size { bytes: value.size().bytes.saturating_mul(len), ..value.size() },
-            Self::Records(records) => {
-                let columns = records.columns.iter().map(|column| column.total_size(len));
-                Size::around(columns, (2 + records.keys.bytes()) * len)
-            }
         }
     }
 }

@@ -1,32 +1,32 @@
 //! A column of cells as values, by the quickest loop that its first few cells suggest.
 
 use super::decimals::Decimals;
-use super::json_read::Extent;
-use super::{Census, Column, Typed, Types, Value, map_all};
+use crate::data::json_read::Extent;
+use crate::data::{Census, Column, Typed, Types, Value, map_all};
 
-/// How a format's cells are read. Each method may give up on any cell.
-pub(crate) trait Notation {
+/// How a format's cells are read. The three readers may give up on any cell.
+pub(crate) trait Notation: Sized {
     fn decimals(&self, cells: &[Extent]) -> Option<Decimals>;
 
     fn truth(&self, cell: Extent) -> Option<bool>;
 
     /// Puts a text that takes no allocation in an empty slot, and says whether it did.
     fn short_text(&self, cell: Extent, slot: &mut Value) -> bool;
-}
 
-/// The values of `cells`. `store` puts that of any row in an empty slot.
-#[inline(always)]
-pub(crate) fn column(notation: impl Notation, cells: &[Extent], mut store: impl FnMut(usize, &mut Value)) -> Column {
-    if let Some(decimals) = notation.decimals(cells) {
-        return decimals.into_column(&mut store);
+    /// The values of `cells`. `store` puts that of any row in an empty slot.
+    #[inline(always)]
+    fn column(self, cells: &[Extent], mut store: impl FnMut(usize, &mut Value)) -> Column {
+        if let Some(decimals) = self.decimals(cells) {
+            return decimals.into_column(&mut store);
+        }
+        if let Some(truths) = map_all(cells.iter(), |&cell| self.truth(cell).map(Some)) {
+            return Typed::Truths(truths).into();
+        }
+        if cells.iter().take(4).filter(|&&cell| self.short_text(cell, &mut Value::Null)).count() < 3 {
+            return Column::filled(cells.len(), store);
+        }
+        short_texts(self, cells, &mut store)
     }
-    if let Some(truths) = map_all(cells.iter(), |&cell| notation.truth(cell).map(Some)) {
-        return Typed::Truths(truths).into();
-    }
-    if cells.iter().take(4).filter(|&&cell| notation.short_text(cell, &mut Value::Null)).count() < 3 {
-        return Column::filled(cells.len(), store);
-    }
-    short_texts(notation, cells, &mut store)
 }
 
 #[inline(never)]

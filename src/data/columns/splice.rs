@@ -1,6 +1,6 @@
 //! A few values in front of a column, for steps that hold rows over from one batch to the next.
 
-use super::{Column, Compact, Typed, Value};
+use crate::data::{Column, Compact, Typed, Value};
 
 impl Column {
     /// `earlier`, and then the first `len` rows. The column keeps its form if those values fit it.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Index;
 
-use super::{Column, Typed, Value};
+use crate::data::{Column, Typed, Value};
 
 /// A column's values, by row.
 pub struct View<'a> {

@@ -2,8 +2,8 @@
 
 use std::ops::Deref;
 
-use super::containers::Items;
-use super::{Types, Value};
+use crate::data::containers::Items;
+use crate::data::{Types, Value};
 
 /// A value for each row. It dereferences to a slice.
 #[derive(Debug)]
@@ -62,7 +62,7 @@ pub(crate) fn map_all<T, U: Default>(
 
 /// Notes the types of values as they are made, which costs nothing where the compiler knows them.
 #[derive(Clone, Copy)]
-pub(crate) struct Census(pub(super) Types);
+pub(crate) struct Census(pub Types);
 
 impl Census {
     pub const EMPTY: Self = Self(Types::NONE);

@@ -4,9 +4,9 @@ use fearless_simd::{Level, Simd, dispatch};
 
 use super::decimal::{Decimal, LONGEST, over};
 use super::digits::{self, LANES, NEGATIVE, UNREAD};
-use super::json_read::Extent;
-use super::json_read::lanes::{self, padded};
-use super::{Census, Column, Compact, Types, Value};
+use crate::data::json_read::Extent;
+use crate::data::json_read::lanes::{self, padded};
+use crate::data::{Census, Column, Compact, Types, Value};
 
 pub(crate) struct Decimals {
     digits: Vec<u64>,

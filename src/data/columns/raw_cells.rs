@@ -7,9 +7,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::cell::{Typing, is_text};
-use super::json_read::Extent;
-use super::{Column, Texts, Typed, Value};
+use crate::data::cells::{Typing, is_text};
+use crate::data::json_read::Extent;
+use crate::data::{Column, Texts, Typed, Value};
 
 /// Some neighbouring columns of a table, with a line for each row.
 pub(crate) struct Sheet {

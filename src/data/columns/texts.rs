@@ -1,9 +1,10 @@
 //! Many texts in one piece of memory.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::json_write::put;
-use super::{Text, Value};
+use crate::data::json_write::put;
+use crate::data::{Column, Text, Typed, Value};
 
 /// Texts, each followed by a line break. A row without even that is `null`.
 ///
@@ -184,5 +185,32 @@ impl Texts {
         });
         let starts = Vec::from_iter(std::iter::once(0).chain(ends));
         (starts.last() == Some(&bytes.len())).then(|| Self { bytes: bytes.into(), starts })
+    }
+}
+
+impl Column {
+    /// Its rows as texts, if they are kept as such and no values need be made.
+    pub(crate) fn texts(&self) -> Option<Cow<'_, Texts>> {
+        if let Self::Compact(compact) = self { compact.texts() } else { None }
+    }
+
+    /// The first `len` rows as texts, if all are texts or `null` and they are not too large.
+    pub(crate) fn to_texts(&self, len: usize) -> Option<Cow<'_, Texts>> {
+        self.texts().or_else(|| {
+            match self.typed() {
+                Some(Typed::Codes(codes, values)) => Texts::of(codes[..len].iter().map(|&code| &values[code as usize])),
+                Some(_) => None,
+                None if let Self::Same(value) = self => Texts::of(std::iter::repeat_n(value, len)),
+                None => Texts::of(self.view(len).as_slice()?.iter()),
+            }
+            .map(Cow::Owned)
+        })
+    }
+
+    /// [`Column::texts`], or else [`Column::to_texts`] if one of the first few is long.
+    pub(crate) fn long_texts(&self, len: usize) -> Option<Cow<'_, Texts>> {
+        let is_long = |row| matches!(self.get(row), Value::Text(text) if text.len() > Text::INLINE);
+        let may_be = matches!(self, Self::Values(_)) || matches!(self.typed(), Some(Typed::Codes(..)));
+        if may_be && (0..len.min(8)).any(is_long) { self.to_texts(len) } else { self.texts() }
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
-use super::{Column, RawCells, Size, Text, Texts, Types, Value, Values};
+use crate::data::{Column, RawCells, Text, Texts, Types, Value, Values};
 
 /// Data of one type in the form that it came in, and perhaps in a table's own memory. Statistics, arithmetic, searches,
 /// grouping and writers read it as it is. Other transforms read values, which are made at the first use.
@@ -154,43 +154,6 @@ impl Compact {
                 Typed::Arrays(items.iter().map(|item| item.pick(rows)).collect(), rows.clone().count())
             }
         })
-    }
-
-    /// As [`Column::total_size`].
-    pub(super) fn total_size(&self, len: usize) -> Size {
-        let words = Size::WORD.bytes * len;
-        let bytes = match &self.typed {
-            Typed::Arrays(items, _) => return Size::around(items.iter().map(|item| item.total_size(len)), 2 * len),
-            Typed::Texts(texts) => words + texts.lines(0..len).len(),
-            Typed::Cells(raw) => words + raw.cells[..len].iter().map(|cell| cell.len() as u32).sum::<u32>() as usize,
-            Typed::Deferred(rows, stored) => {
-                words + rows[..len].iter().filter_map(|&row| stored.len(row as usize)).sum::<usize>()
-            }
-            Typed::Codes(codes, texts) if texts.inline.is_none() => {
-                codes[..len].iter().map(|&code| texts[code as usize].size().bytes).sum()
-            }
-            _ => words,
-        };
-        Size { bytes, depth: 0 }
-    }
-
-    pub(super) fn kinds(&self, len: usize) -> Types {
-        let (kind, present) = match &self.typed {
-            Typed::Floats(floats) => {
-                (Types::NUMBER, floats[..len].iter().filter(|it| it.abs() < f64::INFINITY).count())
-            }
-            Typed::Ints(_) => (Types::NUMBER, len),
-            Typed::Truths(truths) => (Types::BOOLEAN, truths[..len].iter().filter(|it| it.is_some()).count()),
-            Typed::Arrays(..) => (Types::ARRAY, len),
-            Typed::Texts(texts) => (Types::STRING, texts.present(len)),
-            Typed::Codes(codes, texts) => {
-                (Types::STRING, codes[..len].iter().filter(|&&code| !texts[code as usize].is_null()).count())
-            }
-            Typed::Deferred(..) => (Types::STRING, (0..len).filter(|&row| !self.is_null(row)).count()),
-            Typed::Cells(_) => return self.values()[..len].iter().fold(Types::NONE, |kinds, it| kinds | it.kind()),
-        };
-        let only = |kind, is_there| if is_there { kind } else { Types::NONE };
-        only(kind, present > 0) | only(Types::NULL, present < len)
     }
 }
 

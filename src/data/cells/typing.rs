@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::decimal::Decimal;
 use super::decimals::Decimals;
-use super::json_read::lanes::{among, padded, part, window};
-use super::json_read::{Extent, number};
-use super::typing::{self, Notation};
-use super::{Column, Spelled, Text, Value};
+use super::notation::Notation;
+use crate::data::json_read::lanes::{among, padded, part, window};
+use crate::data::json_read::{Extent, number};
+use crate::data::{Column, Spelled, Text, Value};
 
 /// How a table's cells become values.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -36,7 +36,7 @@ impl Typing {
     /// The values of `cells`. Any that are out of the ordinary are left to `store`, which is given their row.
     #[inline(always)]
     pub(crate) fn column(self, text: &str, cells: &[Extent], store: impl FnMut(usize, &mut Value)) -> Column {
-        typing::column(InTable(self, text), cells, store)
+        InTable(self, text).column(cells, store)
     }
 
     fn point(self) -> u8 {
