@@ -22,7 +22,9 @@ mod value;
 
 pub(crate) use batch::{BATCH_ROWS, Lane};
 pub use batch::{Batch, Datapoint, Origin, Stamp};
-pub(crate) use columns::{Census, RawCells, Sheet, Stored, Texts, Typed, map_all};
+#[cfg(feature = "parquet")]
+pub(crate) use columns::Stored;
+pub(crate) use columns::{Census, RawCells, Sheet, Texts, Typed, map_all};
 pub use columns::{Column, Compact, Records, Values, View};
 pub use containers::{Array, Keys, Object, Size};
 pub use duration::{Duration, Unit};

@@ -13,7 +13,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use compact::Compact;
-pub(crate) use compact::{Stored, Typed};
+#[cfg(feature = "parquet")]
+pub(crate) use compact::Stored;
+pub(crate) use compact::Typed;
 pub(crate) use raw_cells::{RawCells, Sheet};
 pub(crate) use texts::Texts;
 pub use values::Values;

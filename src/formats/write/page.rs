@@ -10,27 +10,23 @@ impl Page {
     /// The `N` bytes from `at`.
     #[inline(always)]
     pub fn room<const N: usize>(&mut self, at: usize) -> &mut [u8; N] {
-        self.reach(at + N)[at..].first_chunk_mut().expect("the page reaches that far")
+        if self.0.len() < at + N {
+            std::hint::cold_path();
+            self.0.resize(at + 2 * N, 0);
+        }
+        self.0[at..at + N].first_chunk_mut().expect("the page reaches that far")
     }
 
-    /// Writes `bytes` at `at`, and gives their end.
-    pub fn place(&mut self, bytes: &[u8], at: usize) -> usize {
-        let end = at + bytes.len();
-        self.reach(end)[at..].copy_from_slice(bytes);
-        end
+    /// Cuts it at `at`, lets `write` append to that, and gives the new end.
+    #[inline(always)]
+    pub fn append(&mut self, at: usize, write: impl FnOnce(&mut Vec<u8>)) -> usize {
+        self.0.truncate(at);
+        write(&mut self.0);
+        self.0.len()
     }
 
     pub fn cut(mut self, end: usize) -> Vec<u8> {
         self.0.truncate(end);
         self.0
-    }
-
-    #[inline(always)]
-    fn reach(&mut self, end: usize) -> &mut [u8] {
-        if self.0.len() < end {
-            std::hint::cold_path();
-            self.0.resize(end + 4096, 0);
-        }
-        &mut self.0[..end]
     }
 }

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::page::Page;
 use crate::data::json_read::{Extent, lanes};
 use crate::data::spell::{self, Rfc3339, Room};
 use crate::data::{Sheet, Stamp, Texts, Value, View};
@@ -75,30 +74,22 @@ impl Source<'_> {
         }
     }
 
-    /// Writes any other piece at `at`, and gives its end.
+    /// Appends any other piece.
     #[inline(never)]
-    pub fn write_any<S: Style>(
-        &self,
-        row: usize,
-        style: &S,
-        scratch: &mut Vec<u8>,
-        page: &mut Page,
-        at: usize,
-    ) -> usize {
-        scratch.clear();
+    pub fn append<S: Style>(&self, row: usize, style: &S, out: &mut Vec<u8>) {
         match self {
-            Self::Cells(sheet, cells, _) => return page.place(&sheet.lines.as_bytes()[cells[row].range()], at),
-            Self::Fixed(text) => return page.place(text, at),
+            Self::Cells(sheet, cells, _) => out.extend_from_slice(&sheet.lines.as_bytes()[cells[row].range()]),
+            Self::Fixed(text) => out.extend_from_slice(text),
             Self::Texts(texts, plain) if let (Some(text), None | Some(true)) = (texts.bytes(row), plain.get(row)) => {
-                let quote = if S::IS_TABLE { &[][..] } else { b"\"" };
-                return [quote, text, quote].iter().fold(at, |at, bytes| page.place(bytes, at));
+                out.extend((!S::IS_TABLE).then_some(b'"'));
+                out.extend_from_slice(text);
+                out.extend((!S::IS_TABLE).then_some(b'"'));
             }
-            Self::Texts(texts, _) => style.spell(&texts.get(row), scratch),
-            Self::Codes(codes, texts) => style.spell(&texts[codes[row] as usize], scratch),
-            Self::Values(values) => style.spell(&values[row], scratch),
+            Self::Texts(texts, _) => style.spell(&texts.get(row), out),
+            Self::Codes(codes, texts) => style.spell(&texts[codes[row] as usize], out),
+            Self::Values(values) => style.spell(&values[row], out),
             _ => unreachable!("numbers, truths and times are short"),
         }
-        page.place(scratch, at)
     }
 }
 

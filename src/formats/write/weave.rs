@@ -129,7 +129,7 @@ impl Strand<'_> {
 /// Writes the rows, and gives their end.
 #[inline(always)]
 fn weave<S: Style>(style: &S, stamps: &[Stamp], strands: &mut [Strand], page: &mut Page) -> usize {
-    let (mut at, mut scratch) = (0, Vec::new());
+    let mut at = 0;
     for (row, stamp) in stamps.iter().enumerate() {
         let start = at;
         for Strand { source, after, after_len } in &mut *strands {
@@ -137,7 +137,7 @@ fn weave<S: Style>(style: &S, stamps: &[Stamp], strands: &mut [Strand], page: &m
             let len = match source.write(row, stamp, style, room.first_chunk_mut().expect("a room is in reach")) {
                 Some(len) => len % 128,
                 None => {
-                    at = source.write_any(row, style, &mut scratch, page, at);
+                    at = page.append(at, |out| source.append(row, style, out));
                     room = page.room(at);
                     0
                 }
@@ -146,7 +146,7 @@ fn weave<S: Style>(style: &S, stamps: &[Stamp], strands: &mut [Strand], page: &m
             at += len + *after_len;
         }
         if S::IS_TABLE && at == start + 1 {
-            at = page.place(&[EMPTY_ROW, b"\n"].concat(), start);
+            at = page.append(start, |out| out.extend(EMPTY_ROW.iter().chain(b"\n")));
         }
     }
     at

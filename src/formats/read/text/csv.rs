@@ -31,7 +31,7 @@ pub(super) struct Csv {
     dialect: CsvDialect,
     spelling: Spelling,
     overwritten: Vec<Text>,
-    grid: Grid,
+    grid: Box<Grid>,
     marks: Marks,
     /// The names of the columns that are wanted, and their places in a row.
     wanted: Keys,
