@@ -86,6 +86,19 @@ fn a_field_and_a_type_may_come_in_the_last_of_many_row_groups() {
     assert_eq!(rows[140_000..], [r#"{"d":null,"late":true}"#, r#"{"d":0.5,"late":null}"#]);
 }
 
+#[test]
+fn texts_are_stored_however_many_differ() {
+    let record = |row: usize| {
+        let few = (row % 7 != 3).then(|| format!("{}{}", ["", "a text that is not short "][row % 2], row % 5));
+        let mixed = if row == 5000 { 1.into() } else { Value::from("x") };
+        let fields = [("few", few.into()), ("many", format!("{row:0120}").into()), ("mixed", mixed)];
+        Value::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    };
+    let points = Vec::from_iter((0..9000).map(|row| Datapoint::at(0, record(row))));
+    let expected = points.iter().map(|point| point.d.to_string().replace(":1}", r#":"1"}"#));
+    assert!(stored(&points, &values(Format::Parquet)).1.into_iter().eq(expected));
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 

@@ -3,10 +3,11 @@
 use arrow_array::Int64Array;
 use jiff::tz::TimeZone;
 
+use super::lexicon::{Coded, Lexicons, Words};
 use super::stored::Times;
 use super::temporal::Temporal;
 use crate::data::packed::{Decoder, Encoder};
-use crate::data::{Column, Compact, Size, Texts, Typed, Value};
+use crate::data::{Column, Compact, Size, Text, Texts, Typed, Value};
 
 const VALUES: u8 = 0;
 const FLOATS: u8 = 1;
@@ -14,12 +15,19 @@ const INTS: u8 = 2;
 const TEXTS: u8 = 3;
 const TIMES: u8 = 4;
 const TRUTHS: u8 = 5;
+const CODES: u8 = 6;
 
 /// No time is stored as this.
 const NO_TIME: i64 = i64::MIN;
 
 /// Appends the first `rows` of a column. Gives their weight, which does not depend on the form that they are in.
-pub(super) fn pack(column: &Column, rows: usize, zone: &TimeZone, out: &mut Encoder) -> usize {
+pub(super) fn pack(
+    (path, column): (&[Text], &Column),
+    rows: usize,
+    zone: &TimeZone,
+    lexicons: &Lexicons,
+    out: &mut Encoder,
+) -> usize {
     let word = Size::WORD.bytes;
     if let Some((times, chosen)) = Times::within(column).filter(|(times, _)| times.zone == *zone) {
         let counts = chosen[..rows].iter().map(|&row| times.get(row));
@@ -38,6 +46,10 @@ pub(super) fn pack(column: &Column, rows: usize, zone: &TimeZone, out: &mut Enco
         Some(Typed::Truths(truths)) => {
             out.byte(TRUTHS).0.extend(truths[..rows].iter().map(|truth| truth.map_or(2, u8::from)));
             word * truths[..rows].iter().flatten().count()
+        }
+        _ if let Some(Coded { lexicon, codes, weight }) = lexicons.code(path, column, rows, text_weight) => {
+            out.byte(CODES).len(lexicon).0.extend(codes.iter().flat_map(|code| code.to_le_bytes()));
+            weight
         }
         _ if let Some(texts) = column.to_texts(rows) => {
             let lengths = (0..rows).map(|row| texts.lines(row..row + 1).len());
@@ -60,7 +72,7 @@ fn text_weight(len: usize) -> usize {
 }
 
 /// Reads what [`pack`] wrote.
-pub(super) fn unpack(bytes: &mut Decoder, rows: usize, zone: &TimeZone) -> Option<Column> {
+pub(super) fn unpack(bytes: &mut Decoder, rows: usize, zone: &TimeZone, lexicons: &[Words]) -> Option<Column> {
     Some(match bytes.byte()? {
         TIMES => {
             let temporal = Temporal::unpack(bytes)?;
@@ -71,6 +83,11 @@ pub(super) fn unpack(bytes: &mut Decoder, rows: usize, zone: &TimeZone) -> Optio
         INTS => Compact::ints(Vec::from_iter(bytes.words(rows)?.map(|word| word as i64))).into(),
         TRUTHS => {
             Typed::Truths(bytes.bytes.split_off(..rows)?.iter().map(|&it| (it < 2).then_some(it == 1)).collect()).into()
+        }
+        CODES => {
+            let values = lexicons.get(bytes.len()?)?.values.clone();
+            let codes = bytes.bytes.split_off(..2 * rows)?.as_chunks().0.iter();
+            Typed::Codes(codes.map(|&code| u16::from_le_bytes(code).into()).collect(), values).into()
         }
         TEXTS => {
             let lengths = bytes.words(rows)?.map(|len| len as usize);

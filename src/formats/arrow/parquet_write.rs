@@ -6,7 +6,7 @@
 use std::io::{self, BufWriter, Read};
 use std::sync::{Arc, Mutex};
 
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use jiff::tz::TimeZone;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::{ArrowColumnChunk, ArrowColumnWriter, ArrowWriterOptions, compute_leaves};
@@ -16,8 +16,10 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 
 use super::builder::{self, Builder};
 use super::kind::{Kind, TimeKind};
+use super::lexicon::Lexicons;
 use super::open_parquet;
 use super::spool::{Piece, Spool, Spooled};
+use super::step::Step;
 use crate::data::{Batch, Column, Fields, Origin, Stamp, Text, Time, Value};
 use crate::formats::read::ReadOptions;
 use crate::formats::write::{Columns, Commit, Encoder, Jobs, Output, Sink, Staged, WriteOptions, typed_leaves};
@@ -31,6 +33,7 @@ const STEP_ROWS: usize = 2048;
 
 pub(crate) struct ParquetWriter {
     options: WriteOptions,
+    lexicons: Lexicons,
     state: Mutex<State>,
 }
 
@@ -55,7 +58,7 @@ impl ParquetWriter {
         let old = if options.append { output.old()? } else { None };
         let (spool, columns) = (Spool::new(output.spool()), Columns::new(Vec::new(), options));
         let state = Mutex::new(State { output, spool, columns, kinds: Vec::new(), time: TimeKind::default() });
-        let mut writer = Self { options: options.clone(), state };
+        let mut writer = Self { options: options.clone(), lexicons: Lexicons::default(), state };
         if let Some(old) = old {
             writer.keep(old).map_err(|error| lock(&writer.state).output.failed(io::Error::other(error)))?;
         }
@@ -90,10 +93,9 @@ impl ParquetWriter {
                 }
                 let places: Vec<_> =
                     (0..records.columns.len()).map(|at| Some(at).filter(|_| time != Some(at))).collect();
-                state
-                    .spool
-                    .add(&Piece::new(&stamps, &records.columns, &self.options.zone), &places)
-                    .map_err(Error::data)?;
+                let leaves = records.keys.chunks(1).zip(&records.columns);
+                let piece = Piece::new(&stamps, leaves, &self.options.zone, &self.lexicons);
+                state.spool.add(&piece, &places).map_err(Error::data)?;
             }
         }
         Ok(())
@@ -103,7 +105,8 @@ impl ParquetWriter {
 impl Sink for ParquetWriter {
     fn encode(&self, batch: Batch) -> Result<Commit<'_>> {
         let (rows, leaves) = (batch.len(), typed_leaves(&batch));
-        let piece = Piece::new(&batch.stamps, leaves.iter().map(|leaf| &leaf.column), &self.options.zone);
+        let columns = leaves.iter().map(|leaf| (&leaf.path[..], &leaf.column));
+        let piece = Piece::new(&batch.stamps, columns, &self.options.zone, &self.lexicons);
         let time = TimeKind::of(&batch.stamps);
         let notes: Vec<_> = (leaves.into_iter())
             .map(|leaf| {
@@ -139,7 +142,7 @@ impl Encoder for ParquetWriter {
             Field::new(name.as_str(), data_type, true)
         };
         let fields: Vec<_> = state.columns.names().zip(state.columns.paths()).enumerate().map(field).collect();
-        let spool = state.spool.close().map_err(|error| state.output.failed(error))?;
+        let spool = state.spool.close(self.lexicons.words()).map_err(|error| state.output.failed(error))?;
         let table = Table { schema: Arc::new(Schema::new(fields)), places, time, zone: options.zone.clone(), spool };
         Arc::new(table).write(&mut state.output, options.threads).map_err(|error| state.output.failed(cause(error)))?;
         state.output.close()
@@ -202,9 +205,11 @@ impl Table {
         mut encoders: Vec<ArrowColumnWriter>,
     ) -> Result<Vec<ArrowColumnChunk>, ParquetError> {
         let mut cursor = self.spool.cursor(start, &self.places, &self.zone);
-        let mut builders: Vec<_> =
-            self.schema.fields().iter().map(|field| Builder::new(field.data_type(), STEP_ROWS)).collect();
-        self.time.inspect(|&at| builders[at] = Builder::Null(0));
+        let step = |(at, field): (usize, &FieldRef)| {
+            let data_type = if self.time == Some(at) { &DataType::Null } else { field.data_type() };
+            Step::new(Builder::new(data_type, STEP_ROWS), &self.spool.lexicons)
+        };
+        let mut builders = Vec::from_iter(self.schema.fields().iter().enumerate().map(step));
         for done in (0..rows).step_by(STEP_ROWS) {
             let mut nanos = cursor.read(STEP_ROWS.min(rows - done), &mut builders)?;
             for (at, (field, encoder)) in self.schema.fields().iter().zip(&mut encoders).enumerate() {

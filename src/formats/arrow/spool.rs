@@ -11,10 +11,11 @@ use std::sync::Mutex;
 use jiff::tz::TimeZone;
 use tempfile::SpooledTempFile;
 
-use super::builder::Builder;
 use super::leaf;
+use super::lexicon::{Lexicons, Words};
+use super::step::Step;
 use crate::data::packed::{Decoder, Encoder, Shapes};
-use crate::data::{Column, Stamp};
+use crate::data::{Column, Stamp, Text};
 use crate::formats::write::Aligned;
 use crate::threads::lock;
 
@@ -29,12 +30,17 @@ pub(super) struct Piece {
 }
 
 impl Piece {
-    pub fn new<'a>(stamps: &[Stamp], leaves: impl IntoIterator<Item = &'a Column>, zone: &TimeZone) -> Self {
+    pub fn new<'a>(
+        stamps: &[Stamp],
+        leaves: impl Iterator<Item = (&'a [Text], &'a Column)>,
+        zone: &TimeZone,
+        lexicons: &Lexicons,
+    ) -> Self {
         let (rows, mut ends) = (stamps.len(), Vec::new());
-        let mut bytes = Encoder(Vec::with_capacity(rows * 128));
+        let mut bytes = Encoder(Vec::with_capacity(rows * 64));
         let mut weight = bytes.words(stamps.iter().map(|stamp| stamp.time.0 as u64)).0.len();
-        for column in leaves {
-            weight += leaf::pack(column, rows, zone, &mut bytes);
+        for leaf in leaves {
+            weight += leaf::pack(leaf, rows, zone, lexicons, &mut bytes);
             ends.push(bytes.0.len());
         }
         Self { rows, weight, bytes: bytes.0, ends }
@@ -73,10 +79,10 @@ impl Spool {
     }
 
     /// Takes all pieces, for reading.
-    pub fn close(&mut self) -> io::Result<Spooled> {
+    pub fn close(&mut self, lexicons: Vec<Words>) -> io::Result<Spooled> {
         self.file.flush()?;
         let file = Mutex::new(mem::replace(self.file.0.get_mut(), SpooledTempFile::new(0)));
-        Ok(Spooled { file, ends: mem::take(&mut self.ends), weight: self.weight })
+        Ok(Spooled { file, ends: mem::take(&mut self.ends), weight: self.weight, lexicons })
     }
 }
 
@@ -85,6 +91,7 @@ pub(super) struct Spooled {
     file: Mutex<SpooledTempFile>,
     ends: Vec<End>,
     weight: usize,
+    pub lexicons: Vec<Words>,
 }
 
 impl Spooled {
@@ -128,7 +135,7 @@ pub(super) struct Cursor<'a> {
 
 impl Cursor<'_> {
     /// Moves `rows` rows to empty builders, one for each place, and gives their times.
-    pub fn read(&mut self, rows: usize, builders: &mut [Builder]) -> io::Result<Vec<i64>> {
+    pub fn read(&mut self, rows: usize, builders: &mut [Step]) -> io::Result<Vec<i64>> {
         let mut nanos = Vec::with_capacity(rows);
         while nanos.len() < rows {
             if !self.rows.contains(&self.row) {
@@ -166,7 +173,8 @@ impl Cursor<'_> {
         for &[end, place] in index.as_chunks().0.iter().rev() {
             let mut cells = Decoder { bytes: &self.bytes[mem::replace(&mut at, end)..], shapes: &mut self.shapes };
             if let Ok(builder) = self.places.binary_search(&place) {
-                self.leaves.push((builder, leaf::unpack(&mut cells, self.rows.len(), self.zone).ok_or_else(damaged)?));
+                let leaf = leaf::unpack(&mut cells, self.rows.len(), self.zone, &self.spool.lexicons);
+                self.leaves.push((builder, leaf.ok_or_else(damaged)?));
             }
         }
         Ok(())
