@@ -35,7 +35,7 @@ pub(super) enum Source<'a> {
     /// Plain cells, or runs of them, the last of which has this place.
     Cells(&'a Sheet, Cow<'a, [Extent]>, usize),
     Values(View<'a>),
-    /// Fixed text that is too long to copy at once, or that a row without holes ends in.
+    /// Fixed text that is too long to copy at once; or, if empty, a place for fixed text that no value comes before.
     Fixed(Vec<u8>),
 }
 
