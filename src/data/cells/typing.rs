@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::decimal::Decimal;
 use super::decimals::Decimals;
 use super::notation::Notation;
-use crate::data::json_read::lanes::{among, padded, part, window};
+use crate::data::json_read::lanes::{lacks, padded, part, window};
 use crate::data::json_read::{Extent, number};
 use crate::data::{Column, Spelled, Text, Value};
 
@@ -143,8 +143,7 @@ impl Notation for InTable<'_> {
             cell.range(),
             #[inline(always)]
             |bytes, len| {
-                let has_no_quote = (among(bytes, [b'"']) | 1 << 16).trailing_zeros() as usize >= len;
-                has_no_quote
+                lacks(bytes, len, b'"')
                     && len > 0
                     && bytes[len - 1] > b' '
                     && match bytes[0] {

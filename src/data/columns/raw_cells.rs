@@ -69,8 +69,7 @@ impl RawCells {
 
     /// Each cell as the text that it is spelt with.
     pub fn to_texts(&self) -> Texts {
-        let ranges = self.cells.iter().map(|cell| Some(cell.range()).filter(|range| !range.is_empty()));
-        Texts::gather(self.sheet.lines.as_bytes(), ranges)
+        Texts::of_cells(&self.sheet.lines, &self.cells)
     }
 
     /// Makes the `spans`, which end in the column before these cells, take them in, if each one's neighbour is there.

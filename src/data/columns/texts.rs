@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::data::json_read::Extent;
 use crate::data::json_write::put;
 use crate::data::{Column, Text, Typed, Value};
 
@@ -60,6 +61,11 @@ impl Texts {
         let (rows, bytes) = (ranges.size_hint().0, ranges.clone().map(|range| range.map_or(0, |it| it.len())).sum());
         let texts = Self::with_capacity(rows, bytes);
         if bytes <= 12 * rows { texts.fill::<16>(source, ranges) } else { texts.fill::<WINDOW>(source, ranges) }
+    }
+
+    /// Copies of a table's `cells`, of which an empty one is `null`.
+    pub fn of_cells(table: &str, cells: &[Extent]) -> Self {
+        Self::gather(table.as_bytes(), cells.iter().map(|cell| Some(cell.range()).filter(|range| !range.is_empty())))
     }
 
     /// Copies each text that is shorter than `N` without a branch on its length.

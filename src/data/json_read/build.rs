@@ -198,7 +198,7 @@ impl Notation for InJson<'_> {
     #[inline(always)]
     fn short_text(&self, cell: Extent, slot: &mut Value) -> bool {
         let Range { start, end } = cell.range();
-        let is_plain = |bytes: &_, len| (lanes::among(bytes, [b'\\']) | 1 << 16).trailing_zeros() as usize >= len;
+        let is_plain = |bytes: &_, len| lanes::lacks(bytes, len, b'\\');
         lanes::byte(self.0.as_bytes(), start) == b'"'
             && Text::cut(self.0, start + 1..end.wrapping_sub(1), is_plain, slot)
     }

@@ -87,6 +87,12 @@ pub(crate) fn among<const N: usize>(bytes: &[u8; 16], wanted: [u8; N]) -> u64 {
         .to_bitmask())
 }
 
+/// Whether the first `len` of these bytes, at most all of them, are without `byte`.
+#[inline(always)]
+pub(crate) fn lacks(bytes: &[u8; 16], len: usize, byte: u8) -> bool {
+    (among(bytes, [byte]) | 1 << 16).trailing_zeros() as usize >= len
+}
+
 /// The bytes that have their highest bit set.
 #[inline(always)]
 pub(crate) fn high_bits(bytes: &[u8; 64]) -> u64 {

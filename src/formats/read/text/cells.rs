@@ -101,9 +101,7 @@ impl Unread<'_> {
 
 /// The texts of `cells`. An empty one is `null`.
 fn unquoted(text: &str, cells: &[Extent]) -> Texts {
-    let insides = insides(text.as_bytes(), cells);
-    let texts =
-        Texts::gather(text.as_bytes(), insides.iter().map(|cell| Some(cell.range()).filter(|it| !it.is_empty())));
+    let texts = Texts::of_cells(text, &insides(text.as_bytes(), cells));
     let lines = texts.lines(0..cells.len());
     if memchr::memchr(b'"', lines).is_none() {
         return texts;
